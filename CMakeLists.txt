@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.20)
+project(ascendstep LANGUAGES CXX)
+
+option(ASCENDSTEP_TESTS "Build the C++ tests" OFF)
+option(ASCENDSTEP_SANITIZE "Build with ASan and UBSan" OFF)
+option(ASCENDSTEP_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+
+# A fused multiply-add would round once where the chip rounds twice.
+add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno $<$<BOOL:${ASCENDSTEP_WERROR}>:-Werror>)
+if(ASCENDSTEP_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Threads REQUIRED)
+
+# Matches python/ascendstep/paths.py.
+set(NATIVE_DIR ascendstep/_native)
+
+foreach(part sim/ascendc sim/host)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
+
+if(ASCENDSTEP_TESTS)
+  enable_testing()
+  add_subdirectory(tests/native)
+endif()

@@ -1,0 +1,5 @@
+import sys
+
+from ascendstep.cli import main
+
+sys.exit(main())

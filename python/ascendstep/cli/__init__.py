@@ -1,0 +1,34 @@
+"""The `ascendstep` command. Each subcommand is a module here with `add_arguments(parser)` and `run(arguments)`."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from ascendstep.errors import Error
+
+EXIT_OK, EXIT_MISMATCH, EXIT_BAD_INPUT = 0, 1, 2
+
+COMMANDS = {
+    "config": "compiler flags to build a client or a kernel against the simulator",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="ascendstep", description="The training step for Ascend NPUs.")
+    subparsers = parser.add_subparsers(dest="command", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        # Only the chosen command is imported, so that each starts quickly.
+        if words[:1] == [name]:
+            command = importlib.import_module(f"{__name__}.{name}")
+            command.add_arguments(subparser)
+    arguments = parser.parse_args(words)
+    try:
+        return int(command.run(arguments))
+    except (Error, OSError) as error:
+        print(f"ascendstep {arguments.command}: {error}", file=sys.stderr)
+        return EXIT_BAD_INPUT

@@ -1,0 +1,29 @@
+"""`ascendstep config`: flags for building against the simulator."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+
+from ascendstep import paths
+from ascendstep.cli import EXIT_OK
+from ascendstep.errors import ArgumentError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cflags", action="store_true", help="print the compiler's flags")
+    parser.add_argument("--libs", action="store_true", help="print the linker's flags")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    flags = []
+    if arguments.cflags:
+        flags += [f"-I{paths.INCLUDE}"]
+    if arguments.libs:
+        # Without --no-as-needed, some linkers drop a library that is named before the sources.
+        keep = ["-Wl,--push-state,--no-as-needed", "-lascendstep_sim", "-Wl,--pop-state"]
+        flags += [f"-L{paths.LIB}", f"-Wl,-rpath,{paths.LIB}", *keep]
+    if not flags:
+        raise ArgumentError("give --cflags, --libs or both")
+    print(shlex.join(flags))
+    return EXIT_OK

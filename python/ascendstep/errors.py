@@ -1,0 +1,27 @@
+"""The exceptions that ascendstep raises."""
+
+from __future__ import annotations
+
+
+class Error(Exception):
+    """Base of all our errors. `status` is the aclnn or ACL status, where there is one."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class ArgumentError(Error, ValueError):
+    """An argument or an input file is not acceptable. Nothing was changed."""
+
+
+class DeviceError(Error, RuntimeError):
+    """A device is missing, or its runtime failed."""
+
+
+class OutOfMemoryError(DeviceError, MemoryError):
+    """A device has no room for an allocation."""
+
+
+class KernelError(DeviceError):
+    """A kernel failed while it ran. On `sim` the message is the simulator's report."""

@@ -1,0 +1,8 @@
+"""Where the build puts what it makes."""
+
+from pathlib import Path
+
+NATIVE = Path(__file__).parent / "_native"
+INCLUDE = NATIVE / "include"
+LIB = NATIVE / "lib"
+SHARE = NATIVE / "share"

@@ -1,0 +1,33 @@
+// How the host side of the simulator gives memory and work to the simulated cores. All of it is thread-safe.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "ascendstep/soc.h"
+
+namespace ascendstep::sim {
+
+// Makes [address, address + bytes) a global allocation, which kernels may touch. The caller owns the memory.
+void RegisterGlobal(void* address, size_t bytes);
+void UnregisterGlobal(void* address);
+
+struct Launch {
+    const char* kernelName = "";
+    const Soc* soc = &kSocs[0];
+    uint32_t blockDim = 1;
+    uint64_t tilingKey = 0;
+    // Starts with the system's part, if the tiling asked for one. It holds garbage when the kernel starts.
+    uint8_t* workspace = nullptr;
+    uint64_t workspaceBytes = 0;
+    // Calls the kernel's entry function. It is run once for each core.
+    std::function<void()> kernel;
+};
+
+// Runs a kernel to its end on the calling thread, and returns the report if it broke a rule.
+std::optional<std::string> Run(const Launch& launch);
+
+}  // namespace ascendstep::sim
