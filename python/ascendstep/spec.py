@@ -1,0 +1,145 @@
+"""An operator's spec, as the generator and the library see it. specs/schema.yaml explains the fields."""
+
+from __future__ import annotations
+
+import functools
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ascendstep import paths
+
+MAX_DIMENSIONS = 8
+# CANN's executor takes no longer tensor list.
+MAX_LIST_LENGTH = 256
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+
+
+def mask_bytes(elements: int) -> int:
+    """The size of a dropout mask: a bit for each element, padded to 128 bits."""
+    return -(-elements // 128) * 16
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    name: str
+    python: str
+    type: str
+    doc: str
+    access: str = "read"
+    dtype: str | None = None
+    optional: bool | Mapping[str, str] = False
+    master: bool = False
+    like: str | None = None
+    elements: int | None = None
+    one_per: str | None = None
+    mask_of: str | None = None
+    range: Sequence[float] | None = None
+    finite: bool = False
+    choices: Sequence[str] = ()
+    sample: Any = None
+
+    @property
+    def is_tensor(self) -> bool:
+        """True for a tensor and for a list of them."""
+        return self.type in ("tensor", "tensors")
+
+    @property
+    def is_output(self) -> bool:
+        return self.access != "read"
+
+    @property
+    def nullable(self) -> bool:
+        return bool(self.optional) or self.master
+
+    @property
+    def required_with(self) -> str | None:
+        """The bool parameter that makes this optional one required."""
+        return self.optional["unless"] if isinstance(self.optional, Mapping) else None
+
+    @property
+    def stem(self) -> str:
+        return _stem(self.name)
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    type: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Function:
+    without: Sequence[str] = ()
+    interleave: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    name: str
+    aclnn: str
+    header: str
+    summary: str
+    description: str
+    dtypes: Sequence[str]
+    parameters: Sequence[Parameter]
+    attributes: Sequence[Attribute]
+    functions: Mapping[str, Function]
+    tolerance: Mapping[str, Any]
+    cases: Sequence[Mapping[str, Any]]
+    constraints: Sequence[Mapping[str, str]] = ()
+    vendor: bool = False
+    optimizer: bool = False
+
+    @property
+    def op_type(self) -> str:
+        """The name that CANN knows. The prefix keeps it apart from the vendor's own op types."""
+        return "Ascendstep" + self.aclnn.removeprefix("aclnn")
+
+    @property
+    def kernel(self) -> str:
+        """The kernel's file and function, which CANN derives from the op type."""
+        return snake_case(self.op_type)
+
+    @functools.cached_property
+    def tensors(self) -> Sequence[Parameter]:
+        return [parameter for parameter in self.parameters if parameter.is_tensor]
+
+    @functools.cached_property
+    def leader(self) -> Parameter | None:
+        """The parameter that decides the dtype T."""
+        return next((parameter for parameter in self.tensors if parameter.dtype == "T"), None)
+
+    def parameter(self, name: str) -> Parameter:
+        return next(parameter for parameter in self.parameters if parameter.name == name)
+
+
+def _stem(name: str) -> str:
+    return name.removesuffix("Optional").removesuffix("Ref")
+
+
+def parse_spec(name: str, document: Mapping[str, Any]) -> Spec:
+    """Builds a spec from a document that the schema has accepted."""
+    parameters = [Parameter(**{"python": snake_case(_stem(item["name"])), **item}) for item in document["parameters"]]
+    plain = [{"name": parameter.name, "type": parameter.type} for parameter in parameters if not parameter.is_tensor]
+    fields = {
+        **document,
+        "parameters": parameters,
+        "attributes": [Attribute(**{"value": item["name"], **item}) for item in document.get("attributes", plain)],
+        "functions": {function: Function(**item) for function, item in document["functions"].items()},
+    }
+    del fields["version"]
+    return Spec(name=name, **fields)
+
+
+@functools.cache
+def specs() -> Mapping[str, Spec]:
+    """Every operator by name, from the checked copy that the build made of specs/."""
+    documents = json.loads((paths.SHARE / "specs.json").read_text(encoding="utf-8"))
+    return {name: parse_spec(name, document) for name, document in documents.items()}
