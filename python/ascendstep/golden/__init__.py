@@ -1,0 +1,18 @@
+"""What each operator must compute, in NumPy.
+
+Each function takes the arguments of its namesake in `ascendstep.ops`, as NumPy arrays (bfloat16 from `ml_dtypes`).
+It returns its outputs and changes nothing: `out` and `device` are accepted, so that one call fits both, and ignored.
+"""
+
+from ascendstep.golden.apply_adam_w import apply_adam_w
+from ascendstep.golden.dropout_do_mask import dropout_do_mask
+from ascendstep.golden.dropout_gen_mask_v2 import dropout_gen_mask_v2
+from ascendstep.golden.multi_mp_sgd_update import multi_mp_sgd_mom_update, multi_mp_sgd_update
+
+__all__ = [
+    "apply_adam_w",
+    "dropout_do_mask",
+    "dropout_gen_mask_v2",
+    "multi_mp_sgd_mom_update",
+    "multi_mp_sgd_update",
+]
