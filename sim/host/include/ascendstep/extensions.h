@@ -1,0 +1,21 @@
+// What the simulator's runtime offers beyond CANN's. Plain C.
+#pragma once
+
+#include "acl/acl_base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Gives a device of this SoC, making one if need be. aclrtGetDeviceCount does not count those made here.
+ACL_FUNC_VISIBILITY aclError ascendstepSimGetDevice(const char* socName, int32_t* deviceId);
+
+// How many allocations, descriptors, executors, streams and events exist.
+ACL_FUNC_VISIBILITY uint64_t ascendstepLiveObjects(void);
+
+// How many kernels phase two has enqueued.
+ACL_FUNC_VISIBILITY uint64_t ascendstepLaunchCount(void);
+
+#ifdef __cplusplus
+}
+#endif

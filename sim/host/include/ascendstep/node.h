@@ -1,0 +1,36 @@
+// One call of an operator, without its memory: what tiling and inference are given.
+#pragma once
+
+#include <vector>
+
+#include "exe_graph/runtime/compute_node_info.h"
+#include "exe_graph/runtime/runtime_attrs.h"
+#include "exe_graph/runtime/storage_shape.h"
+
+namespace ascendstep {
+
+struct NodeTensor : gert::StorageShape, gert::CompileTimeTensorDesc {};
+
+// The inputs, or the outputs. Each parameter of the OpDef has a run of the tensors, which may be empty.
+struct NodeSide {
+    std::vector<NodeTensor> tensors;
+    std::vector<gert::AnchorInstanceInfo> parameters;
+
+    const gert::AnchorInstanceInfo* Parameter(size_t irIndex) const {
+        return irIndex < parameters.size() ? &parameters[irIndex] : nullptr;
+    }
+    const NodeTensor* At(size_t index) const { return index < tensors.size() ? &tensors[index] : nullptr; }
+    const NodeTensor* At(size_t irIndex, size_t relativeIndex) const {
+        const gert::AnchorInstanceInfo* run = Parameter(irIndex);
+        return run && relativeIndex < run->GetInstanceNum() ? At(run->GetInstanceStart() + relativeIndex) : nullptr;
+    }
+};
+
+struct Node {
+    const char* type = "";
+    NodeSide inputs;
+    NodeSide outputs;
+    gert::RuntimeAttrs attributes;
+};
+
+}  // namespace ascendstep

@@ -1,0 +1,57 @@
+// The argument of an OpDef's tiling function.
+#pragma once
+
+#include "ascendstep/tiling.h"
+#include "extended_kernel_context.h"
+
+namespace fe {
+class PlatFormInfos;
+}
+
+namespace gert {
+
+class TilingContext : public ExtendedKernelContext {
+public:
+    TilingContext(const ascendstep::Node& node, fe::PlatFormInfos& platform, ascendstep::Tiling& tiling)
+        : ExtendedKernelContext(node), platform_(platform), tiling_(tiling) {}
+
+    fe::PlatFormInfos* GetPlatformInfo() const { return &platform_; }
+
+    const StorageShape* GetInputShape(const size_t index) const { return node_.inputs.At(index); }
+    const StorageShape* GetRequiredInputShape(const size_t irIndex) const { return node_.inputs.At(irIndex, 0); }
+    const StorageShape* GetOptionalInputShape(const size_t irIndex) const { return node_.inputs.At(irIndex, 0); }
+    const StorageShape* GetDynamicInputShape(const size_t irIndex, const size_t relativeIndex) const {
+        return node_.inputs.At(irIndex, relativeIndex);
+    }
+    const StorageShape* GetOutputShape(const size_t index) const { return node_.outputs.At(index); }
+
+    uint64_t GetTilingKey() const { return tiling_.key; }
+    uint32_t GetBlockDim() const { return tiling_.blockDim; }
+    uint32_t GetScheduleMode() const { return tiling_.scheduleMode; }
+    ge::graphStatus SetTilingKey(const uint64_t key) { return Set(tiling_.key, key); }
+    ge::graphStatus SetBlockDim(const uint32_t blockDim) { return Set(tiling_.blockDim, blockDim); }
+    ge::graphStatus SetScheduleMode(const uint32_t mode) { return Set(tiling_.scheduleMode, mode); }
+
+    // Null if T is too large. CANN reuses this buffer from call to call, so it starts as garbage.
+    template <typename T>
+    T* GetTilingData() {
+        if (sizeof(T) > ascendstep::Tiling::kMaxDataBytes) return nullptr;
+        tiling_.data.resize(sizeof(T), ascendstep::kGarbage);
+        return reinterpret_cast<T*>(tiling_.data.data());
+    }
+
+    // The kernel gets one workspace, so `count` is at most 1.
+    size_t* GetWorkspaceSizes(const size_t count) { return count <= 1 ? &tiling_.workspaceBytes : nullptr; }
+
+private:
+    template <typename T>
+    static ge::graphStatus Set(T& field, T value) {
+        field = value;
+        return ge::GRAPH_SUCCESS;
+    }
+
+    fe::PlatFormInfos& platform_;
+    ascendstep::Tiling& tiling_;
+};
+
+}  // namespace gert
