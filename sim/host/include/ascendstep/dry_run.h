@@ -33,6 +33,7 @@ struct DryCall {
 
 ACL_FUNC_VISIBILITY Parameters InferOutputs(const DryCall& call);
 
+// The block dim is 0 if there is nothing to launch.
 ACL_FUNC_VISIBILITY Tiling RunTiling(const DryCall& call, const char* socName = "Ascend910B1");
 
 // The tiling that phase one chose. Phase one accepts null addresses, so this too needs no memory.

@@ -14,17 +14,17 @@ using OperatorArgument = std::variant<const aclTensor*, const aclTensorList*, co
                                       const aclBoolArray*, bool, int64_t, double>;
 
 // Phase one. Arguments come in the generated pair's order: inputs, attributes, then outputs that are not also inputs.
-aclnnStatus PlanOperator(const char* opType, std::initializer_list<OperatorArgument> arguments, uint64_t* workspaceSize,
-                         aclOpExecutor** executor);
+ACL_FUNC_VISIBILITY aclnnStatus PlanOperator(const char* opType, std::initializer_list<OperatorArgument> arguments,
+                                             uint64_t* workspaceSize, aclOpExecutor** executor);
 
 // Phase two.
-aclnnStatus LaunchOperator(const char* opType, void* workspace, uint64_t workspaceSize, aclOpExecutor* executor,
-                           aclrtStream stream);
+ACL_FUNC_VISIBILITY aclnnStatus LaunchOperator(const char* opType, void* workspace, uint64_t workspaceSize,
+                                               aclOpExecutor* executor, aclrtStream stream);
 
 // Takes one address for each input and output of the OpDef, then the workspace and the tiling data.
 using KernelEntry = void (*)(uint8_t* const* arguments);
 
-bool RegisterKernel(const char* opType, KernelEntry entry);
+ACL_FUNC_VISIBILITY bool RegisterKernel(const char* opType, KernelEntry entry);
 
 template <typename... Addresses, size_t... I>
 void CallKernel(void (*kernel)(Addresses...), uint8_t* const* arguments, std::index_sequence<I...>) {

@@ -1,0 +1,39 @@
+// A registered operator, and what can be decided about a call of it without touching memory.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/backend.h"
+#include "register/op_def.h"
+
+namespace ascendstep {
+
+struct Operator {
+    std::optional<ops::OpDef::Spec> definition;
+    KernelEntry kernel = nullptr;
+    // For each output, the input of the same name, if any: together they are one in-place argument.
+    std::vector<std::optional<size_t>> inputOfOutput;
+};
+
+// Fails unless its OpDef is registered.
+const Operator& FindOperator(const char* opType);
+
+// "x", or "x[2]" in a list.
+std::string TensorName(const ops::OpParamDef& parameter, size_t relativeIndex);
+
+NodeTensor DescribeTensor(const gert::Shape& shape, ge::DataType dataType, ge::Format format = ge::FORMAT_ND);
+
+struct Inferred {
+    std::vector<gert::Shape> shapes;
+    std::vector<ge::DataType> dataTypes;
+};
+
+// Of the node's outputs, this reads only their number.
+Inferred Infer(const Operator& op, const Node& node);
+
+// Checks the call against the OpDef and its inference, and tiles it. There is no tiling if all outputs are empty.
+std::optional<Tiling> CheckAndTile(const Operator& op, const Node& node, fe::PlatFormInfos platform);
+
+}  // namespace ascendstep

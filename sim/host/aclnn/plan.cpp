@@ -1,0 +1,139 @@
+#include "aclnn/plan.h"
+
+#include "acl/failure.h"
+#include "acl/host_heap.h"
+#include "aclnn/opdev/op_errno.h"
+
+namespace ascendstep {
+namespace {
+
+// Turns the generated pair's arguments, in order, into a plan's operands and a node.
+class Planner {
+public:
+    Planner(const Operator& op, std::initializer_list<OperatorArgument> arguments, int32_t device, Addresses& addresses)
+        : next_(arguments.begin()), end_(arguments.end()), addresses_(addresses) {
+        plan_.op = &op;
+        plan_.device = device;
+    }
+
+    Plan Make() && {
+        const ops::OpDef::Spec& def = *plan_.op->definition;
+        node_.type = def.type.c_str();
+        for (const ops::OpParamDef& input : def.inputs) AddToSide(node_.inputs, ReadTensors(input, true));
+        std::vector<gert::RuntimeAttrs::Value> attributes;
+        for (const ops::OpAttrDef& attribute : def.attributes) attributes.push_back(ReadAttribute(attribute.spec));
+        node_.attributes = gert::RuntimeAttrs(std::move(attributes));
+        for (size_t i = 0; i < def.outputs.size(); ++i) {
+            const std::optional<size_t> input = plan_.op->inputOfOutput[i];
+            const KernelParameter output = input ? plan_.parameters[*input] : ReadTensors(def.outputs[i], false);
+            for (size_t j = 0; j < output.count; ++j) plan_.operands[output.first + j].written = true;
+            AddToSide(node_.outputs, output);
+        }
+        if (next_ != end_) Fail(ACLNN_ERR_INNER, "there are more arguments than the OpDef declares");
+        plan_.tiling = CheckAndTile(*plan_.op, node_, backend::Platform(plan_.device));
+        if (plan_.tiling) LayOutWorkspace();
+        return std::move(plan_);
+    }
+
+private:
+    template <typename T>
+    T Next(const std::string& name) {
+        const T* argument = next_ == end_ ? nullptr : std::get_if<T>(next_++);
+        if (!argument) Fail(ACLNN_ERR_INNER, "the argument for ", name, " is missing, or not of its declared kind");
+        return *argument;
+    }
+
+    KernelParameter ReadTensors(const ops::OpParamDef& parameter, bool isInput) {
+        const std::string& name = parameter.spec.name;
+        const bool isList = parameter.spec.option == ops::DYNAMIC;
+        const size_t first = plan_.operands.size();
+        if (isList) {
+            const auto& list = Required(Next<const aclTensorList*>(name), name.c_str(), ACLNN_ERR_PARAM_NULLPTR);
+            for (size_t i = 0; i < list.Size(); ++i) AddOperand(parameter, i, list[i], isInput);
+        } else if (const aclTensor* tensor = Next<const aclTensor*>(name)) {
+            AddOperand(parameter, 0, tensor, isInput);
+        }
+        return {isList, first, plan_.operands.size() - first};
+    }
+
+    void AddOperand(const ops::OpParamDef& parameter, size_t relativeIndex, const aclTensor* tensor, bool isInput) {
+        if (!tensor) Fail(ACLNN_ERR_PARAM_NULLPTR, TensorName(parameter, relativeIndex), " is null");
+        try {
+            Layout layout(*tensor);
+            if (!layout.IsDense() && !(isInput && parameter.spec.autoContiguous)) {
+                Fail(ACLNN_ERR_PARAM_INVALID, "it is strided, which only an AutoContiguous input may be");
+            }
+            plan_.operands.push_back({&parameter, relativeIndex, tensor->GetViewShape(), std::move(layout)});
+        } catch (const Failure& failure) {
+            Fail(failure.status, TensorName(parameter, relativeIndex), ": ", failure.what());
+        }
+        tensors_.push_back(tensor);
+        addresses_.push_back(tensor->GetData());
+    }
+
+    void AddToSide(NodeSide& side, KernelParameter parameter) {
+        plan_.parameters.push_back(parameter);
+        side.parameters.emplace_back(side.tensors.size(), parameter.count);
+        for (size_t i = 0; i < parameter.count; ++i) {
+            const aclTensor& tensor = *tensors_[parameter.first + i];
+            side.tensors.push_back(
+                DescribeTensor(tensor.GetViewShape(), tensor.GetDataType(), tensor.GetStorageFormat()));
+        }
+    }
+
+    template <typename Array>
+    gert::RuntimeAttrs::Value ReadList(const ops::OpAttrDef::Spec& attribute) {
+        const Array* array = Next<const Array*>(attribute.name);
+        if (!array && attribute.option == ops::OPTIONAL) return attribute.defaultValue;
+        const auto* items = Required(array, attribute.name.c_str(), ACLNN_ERR_PARAM_NULLPTR).GetData();
+        return gert::TypedContinuousVector(std::vector(items, items + array->Size()));
+    }
+
+    gert::RuntimeAttrs::Value ReadAttribute(const ops::OpAttrDef::Spec& attribute) {
+        const gert::RuntimeAttrs::Value& declared = attribute.defaultValue;
+        if (std::holds_alternative<bool>(declared)) return Next<bool>(attribute.name);
+        if (std::holds_alternative<int64_t>(declared)) return Next<int64_t>(attribute.name);
+        if (std::holds_alternative<float>(declared)) return static_cast<float>(Next<double>(attribute.name));
+        if (std::holds_alternative<gert::TypedContinuousVector<float>>(declared)) {
+            return ReadList<aclFloatArray>(attribute);
+        }
+        return ReadList<aclIntArray>(attribute);
+    }
+
+    void LayOutWorkspace() {
+        plan_.workspaceBytes = plan_.tiling->workspaceBytes;
+        for (Operand& operand : plan_.operands) {
+            if (operand.layout.IsDense()) continue;
+            operand.stagingOffset = AlignUp(plan_.workspaceBytes, kAlignment);
+            plan_.workspaceBytes = operand.stagingOffset + operand.layout.DenseBytes();
+        }
+    }
+
+    const OperatorArgument* next_;
+    const OperatorArgument* end_;
+    Addresses& addresses_;
+    std::vector<const aclTensor*> tensors_;
+    Plan plan_;
+    Node node_;
+};
+
+}  // namespace
+
+Plan MakePlan(const Operator& op, std::initializer_list<OperatorArgument> arguments, int32_t device,
+              Addresses& addresses) {
+    return Planner(op, arguments, device, addresses).Make();
+}
+
+void CheckAddresses(const Plan& plan, const Addresses& addresses, bool allowNull) {
+    for (size_t i = 0; i < addresses.size(); ++i) {
+        const Operand& operand = plan.operands[i];
+        try {
+            if (addresses[i] || !allowNull) operand.layout.Check(plan.device, addresses[i]);
+        } catch (const Failure& failure) {
+            Fail(addresses[i] ? ACLNN_ERR_PARAM_INVALID : ACLNN_ERR_PARAM_NULLPTR,
+                 TensorName(*operand.parameter, operand.relativeIndex), ": ", failure.what());
+        }
+    }
+}
+
+}  // namespace ascendstep

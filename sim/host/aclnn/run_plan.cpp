@@ -1,0 +1,79 @@
+// The work that phase two enqueues.
+#include <cstring>
+
+#include "acl/failure.h"
+#include "aclnn/plan.h"
+
+namespace ascendstep {
+namespace {
+
+// As nnopbase writes it: the byte offset of the addresses, each tensor's rank and dimensions, then the addresses.
+void AppendListDescriptor(const Plan& plan, const KernelParameter& list, const std::vector<uint8_t*>& dense,
+                          std::vector<uint64_t>& words) {
+    const size_t start = words.size();
+    words.push_back(0);
+    for (size_t i = list.first; i < list.first + list.count; ++i) {
+        const gert::Shape& shape = plan.operands[i].shape;
+        words.push_back(uint64_t{1} << 32 | shape.GetDimNum());
+        words.insert(words.end(), &shape[0], &shape[0] + shape.GetDimNum());
+    }
+    words[start] = (words.size() - start) * sizeof(uint64_t);
+    for (size_t i = list.first; i < list.first + list.count; ++i) {
+        words.push_back(reinterpret_cast<uintptr_t>(dense[i]));
+    }
+}
+
+void SetArguments(const Plan& plan, const std::vector<uint8_t*>& dense, backend::KernelCall& call) {
+    const std::vector<uint8_t>& tiling = plan.tiling->data;
+    std::vector<uint64_t>& words = call.argumentData;
+    words.resize(tiling.size() / sizeof(uint64_t) + 1);
+    std::copy(tiling.begin(), tiling.end(), reinterpret_cast<uint8_t*>(words.data()));
+
+    std::vector<size_t> descriptorStarts;
+    for (const KernelParameter& parameter : plan.parameters) {
+        descriptorStarts.push_back(words.size());
+        if (parameter.isList) AppendListDescriptor(plan, parameter, dense, words);
+    }
+    for (size_t i = 0; i < plan.parameters.size(); ++i) {
+        const KernelParameter& parameter = plan.parameters[i];
+        auto* descriptor = reinterpret_cast<uint8_t*>(words.data() + descriptorStarts[i]);
+        call.arguments.push_back(parameter.count == 0 ? nullptr
+                                 : parameter.isList   ? descriptor
+                                                      : dense[parameter.first]);
+    }
+    call.arguments.push_back(call.workspace);
+    call.arguments.push_back(reinterpret_cast<uint8_t*>(words.data()));
+}
+
+}  // namespace
+
+void RunPlan(const Plan& plan, const Addresses& addresses, void* workspace) {
+    const Tiling& tiling = *plan.tiling;
+    const int32_t device = plan.device;
+    const char* name = plan.op->definition->type.c_str();
+    backend::KernelCall call{name, plan.op->kernel, device, tiling.blockDim, tiling.key, {}, nullptr, 0, {}};
+    std::vector<uint8_t*> given(addresses.size()), dense(addresses.size());
+    try {
+        CheckAddresses(plan, addresses, false);
+        call.workspaceBytes = tiling.workspaceBytes;
+        if (call.workspaceBytes > 0) call.workspace = backend::AccessWorkspace(device, workspace, call.workspaceBytes);
+        for (size_t i = 0; i < addresses.size(); ++i) {
+            const Operand& operand = plan.operands[i];
+            dense[i] = given[i] = operand.layout.Access(device, addresses[i]);
+            if (operand.layout.IsDense()) continue;
+            const void* staging = static_cast<uint8_t*>(workspace) + operand.stagingOffset;
+            dense[i] = backend::Access(device, staging, operand.layout.DenseBytes());
+            operand.layout.Gather(given[i], dense[i]);
+        }
+    } catch (const Failure& failure) {
+        Fail(ACL_ERROR_RT_AICORE_EXCEPTION, name, " lost a tensor or its workspace before it ran: ", failure.what());
+    }
+    SetArguments(plan, dense, call);
+    backend::Run(call);
+    for (size_t i = 0; i < addresses.size(); ++i) {
+        const Operand& operand = plan.operands[i];
+        if (operand.written && !operand.layout.IsDense()) operand.layout.Scatter(dense[i], given[i]);
+    }
+}
+
+}  // namespace ascendstep
