@@ -54,3 +54,15 @@ cases:
   - {name: maximize, shape: [4099], set: {maximize: true}}
   - {name: amsgrad, shape: [4099], set: {amsgrad: true}}
   - {name: every_core, shape: [701, 1003]}
+  - {name: strided, shape: [5, 67], layout: strided}
+  - {name: special_values, shape: [4099], special: true, set: {amsgrad: true}}
+verify:
+  random:
+    set:
+      beta1_power: {one_of: [0, 1, {uniform: [0, 1]}]}
+      beta2_power: {one_of: [0, 1, {uniform: [0, 1]}]}
+      lr: {one_of: [0, 1.0e-3, {uniform: [0, 0.2]}]}
+      weight_decay: {one_of: [0, {uniform: [0, 0.5]}]}
+      beta1: {one_of: [0, {uniform: [0.5, 0.99]}]}
+      beta2: {one_of: [0, {uniform: [0.5, 0.99]}]}
+      eps: {one_of: [1.0e-6, 0.1]}

@@ -34,3 +34,10 @@ cases:
   - {name: drop_all, shape: [300], set: {prob: 1}}
   - {name: scale_needs_double, shape: [4099], set: {prob: 0.9}}
   - {name: every_core, shape: [701, 1003]}
+  - {name: transposed, shape: [5, 67], layout: transposed}
+  - {name: special_values, shape: [4099], special: true}
+verify:
+  vendor: {float16: 2}
+  random:
+    set:
+      prob: {one_of: [0, 1, 1.0e-9, 0.1, 0.5, 0.999, {uniform: [0, 1]}, {uniform: [0, 1]}]}

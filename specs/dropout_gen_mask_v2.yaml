@@ -45,3 +45,10 @@ cases:
   - {name: drop_all, shape: [300], set: {prob: 1}}
   - {name: negative_seed_and_offset, shape: [4099], set: {seed: -7, offset: -4}}
   - {name: every_core, shape: [701, 1003]}
+verify:
+  vendor: {uint8: statistics}
+  random:
+    set:
+      prob: {one_of: [0, 1, 1.0e-9, 0.1, 0.5, 0.999, {uniform: [0, 1]}, {uniform: [0, 1]}]}
+      seed: {one_of: [0, -1, 4294967296, {uniform: [-9.0e+18, 9.0e+18]}]}
+      offset: {one_of: [0, -1, 4294967295, {uniform: [-9.0e+18, 9.0e+18]}]}

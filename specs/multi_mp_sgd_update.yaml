@@ -65,3 +65,12 @@ cases:
   - {name: clipped, shapes: [[33], [4099]], set: {clip_gradient: 0.25}}
   - {name: clip_zero_is_off, shapes: [[33]], set: {clip_gradient: 0}}
   - {name: every_core, shapes: [[5], [501, 1003], [77], [100003], [64, 64]]}
+  - {name: strided, shapes: [[5, 67], [9]], layout: strided}
+  - {name: special_values, shapes: [[33], [4099]], special: true, set: {clip_gradient: 0.25}}
+verify:
+  random:
+    set:
+      wds: 0
+      momentum: {one_of: [0, {uniform: [0, 1]}]}
+      rescale_grad: {one_of: [1, {uniform: [0, 2]}]}
+      clip_gradient: {one_of: [0, {uniform: [0, 2]}]}

@@ -68,13 +68,52 @@ properties:
         name: {type: string}
         shape: {description: Of every tensor whose shape is free., $ref: "#/$defs/shape"}
         shapes: {description: The same for tensor lists., type: array, items: {$ref: "#/$defs/shape"}}
-        set: {description: Replaces samples. The keys are Python names., type: object}
+        set: {$ref: "#/$defs/samples"}
+        layout: {description: How the tensors lie in memory., enum: [dense, offset, strided, transposed, reversed]}
+        special: {description: Scatters NaN and infinities and extreme values over the inputs., type: boolean}
+  verify:
+    description: >-
+      What else `ascendstep verify` needs. It passes every parameter by its Python name, outputs too, and reads the outputs
+      back from them. The golden model returns the outputs in the parameters' order, with None for one that was null.
+    type: object
+    additionalProperties: false
+    properties:
+      scale:
+        description: >-
+          What the epsilons of a tolerance multiply. The default is each element's own size. `tensor` is the largest
+          element's, for sums and matrix products, where a small element carries the errors of large ones.
+        enum: [element, tensor]
+      outputs:
+        description: Epsilons by an output's Python name, in place of those of its dtype.
+        type: object
+        additionalProperties: {type: number, minimum: 0}
+      update:
+        description: The share of its size by which an optimizer's update may be off, beyond rounding. The default is 0.01.
+        type: number
+        minimum: 0
+      vendor:
+        description: Epsilons by dtype for CANN's own operator, or `statistics` for a mask that may have other bits.
+        type: object
+        propertyNames: {$ref: "#/$defs/dtype"}
+        additionalProperties: {anyOf: [{type: number, minimum: 0}, {const: statistics}]}
+      random:
+        description: What `--random` draws. It flips every bool and varies the shapes and layouts by itself.
+        type: object
+        additionalProperties: false
+        properties:
+          set: {description: Each is used in half of the cases., $ref: "#/$defs/samples"}
+          special: {description: False keeps special values out., type: boolean}
+          largest_side:
+            description: Draws matrices whose sides lie around multiples of 16, instead of sizes for elementwise work.
+            type: integer
+            minimum: 1
 
 $defs:
   name: {type: string, pattern: "^[a-z][A-Za-z0-9]*$"}
   names: {type: array, items: {$ref: "#/$defs/name"}}
   dtype: {enum: [float32, float16, bfloat16, uint8, int32, int64]}
   shape: {type: array, maxItems: 8, items: {type: integer, minimum: 0}}
+  samples: {description: Replaces samples. The keys are Python names., type: object, additionalProperties: {$ref: "#/$defs/sample"}}
   parameter:
     type: object
     additionalProperties: false
@@ -105,15 +144,36 @@ $defs:
       choices: {type: array, items: {$ref: "#/$defs/dtype"}}
       sample:
         description: >-
-          What test cases pass: a value, or a distribution to draw each element from. T is the case's dtype.
-          A parameter of type shape gets the case's shape.
-        anyOf:
-          - {type: [number, boolean]}
-          - {const: T}
-          - type: object
-            additionalProperties: false
-            minProperties: 1
-            maxProperties: 1
-            properties:
-              normal: {description: The standard deviation., type: number}
-              uniform: {type: array, minItems: 2, maxItems: 2, items: {type: number}}
+          What test cases pass. A parameter of type shape gets the case's shape, and an output that is only written
+          needs no sample unless its shape does. An optional parameter with no sample is null.
+        $ref: "#/$defs/sample"
+  sample:
+    anyOf:
+      - {description: The value of the parameter or of its every element., type: [number, boolean, "null"]}
+      - {description: The case's dtype., const: T}
+      - {description: The elements or one sample for each tensor of a list., type: array}
+      - type: object
+        additionalProperties: false
+        minProperties: 1
+        properties:
+          value: {description: As a bare value or array. For use beside `shape`.}
+          normal: {description: The standard deviation., type: number}
+          uniform:
+            description: From the first number to below the second. Rounded down for an integer.
+            type: array
+            minItems: 2
+            maxItems: 2
+            items: {type: number}
+          one_of: {description: One of these samples., type: array, minItems: 1, items: {$ref: "#/$defs/sample"}}
+          copy_of: {description: The values of the parameter with this Python name rounded to our dtype., type: string}
+          positive_definite:
+            description: >-
+              A symmetric matrix with eigenvalues from 1 to this condition number. With one dimension, its diagonal.
+            type: number
+            minimum: 1
+          shape:
+            description: >-
+              For a tensor whose shape is not the case's. `rows` is the first side of the case's shape (of the same item,
+              for a list), `columns` the product of the others, and `count` the length of the list.
+            type: array
+            items: {anyOf: [{type: integer, minimum: 0}, {enum: [rows, columns, count]}]}

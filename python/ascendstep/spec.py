@@ -96,6 +96,7 @@ class Spec:
     constraints: Sequence[Mapping[str, str]] = ()
     vendor: bool = False
     optimizer: bool = False
+    verify: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def op_type(self) -> str:
