@@ -1,0 +1,40 @@
+// op_kernel/philox_unit.h for a CPU, which has a widening multiply and an exclusive or.
+#pragma once
+
+#include "tile.h"
+#include "words.h"
+
+namespace ascendstep {
+inline namespace simd {
+
+class PhiloxUnit {
+public:
+    explicit PhiloxUnit(Tile&) {}
+
+    void Count(const Words& counters, uint32_t first) const { counters.Lanes() = lanes::Indices() + first; }
+
+    template <uint32_t M>
+    void MultiplyAndMix(const Words& multiplied, const Words& mixed, uint32_t key) const {
+        using namespace lanes;
+        const auto pairs = BitCast<U64>(multiplied.Lanes());
+        const U64 even = MultiplyLowWords(pairs, U64{} + M);
+        const U64 odd = MultiplyLowWords(pairs >> 32, U64{} + M);
+        const I32 isOdd = (Indices() & 1) != 0;
+        multiplied.Lanes() = isOdd ? BitCast<U32>(odd << 32) : BitCast<U32>(even);
+        mixed.Lanes() ^= (isOdd ? BitCast<U32>(odd) : BitCast<U32>(even >> 32)) ^ key;
+    }
+
+    void Pack(const AscendC::LocalTensor<uint8_t>& packed, const Words& nibbles) const {
+        using Bytes = uint8_t __attribute__((vector_size(lanes::kCount / 2)));
+        const auto pairs = lanes::BitCast<lanes::U64>(nibbles.Lanes());
+        const Bytes bytes = __builtin_convertvector(pairs | pairs >> 28, Bytes);
+        uint64_t bits = 0;
+        std::memcpy(&bits, &bytes, sizeof(bytes));
+        packed.Lanes() = bits;
+    }
+
+    static constexpr uint32_t count = Tile::count;
+};
+
+}  // namespace simd
+}  // namespace ascendstep

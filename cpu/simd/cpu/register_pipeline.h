@@ -1,0 +1,88 @@
+// The tile pipeline on a CPU. A tile is one SIMD register of each stream, so the arithmetic never touches memory.
+#pragma once
+
+#include <cstring>
+#include <utility>
+
+#include "core_range.h"
+#include "kernel_operator.h"
+#include "streams.h"
+
+namespace ascendstep {
+inline namespace simd {
+
+class Tile {
+public:
+    Tile(int64_t start, AscendC::Register* scratch) : start(start), scratch_(scratch) {}
+
+    template <typename T>
+    AscendC::LocalTensor<T> Scratch() {
+        return AscendC::LocalTensor<T>(scratch_++);
+    }
+
+    static constexpr int kMaxScratch = 16;
+    const int64_t start;
+    // The last tile is padded with zeros.
+    static constexpr uint32_t count = lanes::kCount;
+
+private:
+    AscendC::Register* scratch_;
+};
+
+class TilePipeline {
+public:
+    TilePipeline(AscendC::TPipe&, const WorkSplit&) {}
+
+    // The arithmetic comes by value: the compiler could not otherwise tell that the stores leave it alone.
+    template <typename Arithmetic, typename... Streams>
+    __attribute__((flatten, noinline)) void Run(const Arithmetic arithmetic, Range range, Streams... streams) {
+        constexpr auto kEach = std::index_sequence_for<Streams...>();
+        int64_t start = range.begin;
+        for (; start + lanes::kCount <= range.end; start += lanes::kCount) {
+            RunTile(arithmetic, start, lanes::kCount, kEach, streams...);
+        }
+        if (start < range.end) RunTile(arithmetic, start, range.end - start, kEach, streams...);
+    }
+
+private:
+    template <typename Arithmetic, size_t... I, typename... Streams>
+    static void RunTile(const Arithmetic& arithmetic, int64_t start, int64_t count, std::index_sequence<I...>,
+                        const Streams&... streams) {
+        AscendC::Register registers[sizeof...(Streams)];
+        AscendC::Register scratch[Tile::kMaxScratch];
+        Tile tile(start, scratch);
+        (Load(registers[I], start, count, streams), ...);
+        arithmetic(tile, AscendC::LocalTensor<typename Streams::Element>(&registers[I])...);
+        (Store(registers[I], start, count, streams), ...);
+    }
+
+    template <typename S>
+    static uint64_t FirstByte(int64_t start) {
+        const auto index = static_cast<uint64_t>(start);
+        return S::kBits >= 8 ? index * (S::kBits / 8) : index * S::kBits / 8;
+    }
+
+    template <typename S>
+    static void Load(AscendC::Register& storage, int64_t start, int64_t count, const S& stream) {
+        if constexpr (S::kReads) {
+            auto& target = AscendC::LocalTensor<typename S::Element>(&storage).Lanes();
+            std::remove_reference_t<decltype(target)> loaded{};
+            std::memcpy(&loaded, stream.source + FirstByte<S>(start), S::Bytes(count));
+            // Four lanes take only half of a mask's byte.
+            if constexpr (S::kBits * lanes::kCount < 8) loaded >>= start * S::kBits % 8;
+            target = loaded;
+        }
+    }
+
+    template <typename S>
+    static void Store(AscendC::Register& storage, int64_t start, int64_t count, const S& stream) {
+        if constexpr (S::kWrites) {
+            static_assert(S::kBits * lanes::kCount % 8 == 0, "a tile must write whole bytes");
+            const auto stored = AscendC::LocalTensor<typename S::Element>(&storage).Lanes();
+            std::memcpy(stream.destination + FirstByte<S>(start), &stored, S::Bytes(count));
+        }
+    }
+};
+
+}  // namespace simd
+}  // namespace ascendstep

@@ -1,0 +1,16 @@
+#include "apply_adam_w_def.h"
+#include "apply_adam_w_tiling.h"
+#include "splitter.h"
+
+ge::graphStatus ascendstep::apply_adam_w::Tile(gert::TilingContext* context) {
+    auto* tiling = context->GetTilingData<AscendstepApplyAdamWTiling>();
+    if (tiling == nullptr) return ge::GRAPH_FAILED;
+    const Attributes attributes(*context);
+    tiling->amsgrad = attributes.amsgrad;
+    tiling->maximize = attributes.maximize;
+
+    const uint32_t bits = KeyByDtype(*context);
+    const uint32_t streams = attributes.amsgrad ? 5 : 4;
+    const uint32_t widened = bits == 32 ? 0 : streams;
+    return SplitWork(*context, InputElements(*context, kVar), {streams * bits, 2 + widened}, tiling->split);
+}

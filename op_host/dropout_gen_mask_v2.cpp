@@ -1,0 +1,18 @@
+#include "dropout_gen_mask_v2_def.h"
+#include "dropout_gen_mask_v2_tiling.h"
+#include "splitter.h"
+
+ge::graphStatus ascendstep::dropout_gen_mask_v2::Tile(gert::TilingContext* context) {
+    auto* tiling = context->GetTilingData<AscendstepDropoutGenMaskV2Tiling>();
+    if (tiling == nullptr) return ge::GRAPH_FAILED;
+    const Attributes attributes(*context);
+    tiling->seed = static_cast<uint64_t>(attributes.seed);
+    tiling->offset = static_cast<uint64_t>(attributes.offset);
+    tiling->randomBits = static_cast<uint32_t>(attributes.randomBits);
+    tiling->keepFrom = static_cast<uint32_t>(attributes.keepFrom);
+
+    context->SetTilingKey(0);
+    // A counter gives four bits. Scratch holds its four words, the Philox unit's five vectors and a bit mask.
+    const int64_t counters = 2 * InputElements(*context, kOut);
+    return SplitWork(*context, counters, {4, 4 + 5 + 1}, tiling->split);
+}

@@ -1,0 +1,29 @@
+// Shares elementwise work among the cores, and sizes its tiles to UB.
+#pragma once
+
+#include <cstdint>
+
+#include "register/op_def_registry.h"
+#include "work_split.h"
+
+namespace ascendstep {
+
+// What one element of a tile takes in UB.
+struct Footprint {
+    uint32_t streamBits;      // all of its streams together
+    uint32_t scratchVectors;  // calls of Tile::Scratch
+};
+
+// Both set the context's block count and ask for no workspace.
+ge::graphStatus SplitWork(gert::TilingContext& context, int64_t elements, Footprint footprint, WorkSplit& split);
+// `list` is the index of a list among the OpDef's inputs.
+ge::graphStatus SplitList(gert::TilingContext& context, size_t list, Footprint footprint, ListSplit& split);
+
+// Sets the tiling key for the dtype of the first input, and returns that dtype's width in bits.
+uint32_t KeyByDtype(gert::TilingContext& context);
+
+inline int64_t InputElements(const gert::TilingContext& context, size_t index) {
+    return context.GetInputShape(index)->GetStorageShape().GetShapeSize();
+}
+
+}  // namespace ascendstep

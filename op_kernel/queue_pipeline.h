@@ -1,0 +1,115 @@
+// The tile pipeline on the chip: copy in, compute, copy out, with two buffers so that the three overlap.
+#pragma once
+
+#include "core_range.h"
+#include "kernel_operator.h"
+#include "streams.h"
+
+namespace ascendstep {
+
+// What an operator's arithmetic knows of the tile that it works on.
+class Tile {
+public:
+    __aicore__ inline Tile(int64_t start, uint32_t count, const AscendC::LocalTensor<uint8_t>& scratch,
+                           uint32_t tileLength)
+        : start(start), count(count), scratch_(scratch), scratchStride_(tileLength * sizeof(float)) {}
+
+    // Another vector of 32-bit elements, holding garbage. Tiling must have counted it.
+    template <typename T>
+    __aicore__ inline AscendC::LocalTensor<T> Scratch() {
+        return scratch_[scratchStride_ * scratchUsed_++].template ReinterpretCast<T>();
+    }
+
+    const int64_t start;
+    const uint32_t count;
+
+private:
+    AscendC::LocalTensor<uint8_t> scratch_;
+    uint32_t scratchStride_;
+    uint32_t scratchUsed_ = 0;
+};
+
+// A position has only eight queue buffers, so all of a tile's streams share one, side by side. They are computed in
+// place, which nearly doubles the size of each copy over separate queues for input and output.
+class TilePipeline {
+public:
+    __aicore__ inline TilePipeline(AscendC::TPipe& pipe, const WorkSplit& split)
+        : tileLength_(split.tileLength), hasScratch_(split.scratchBytes != 0) {
+        pipe.InitBuffer(queue_, kTileBuffers, split.tileBytes);
+        if (hasScratch_) pipe.InitBuffer(scratch_, split.scratchBytes);
+    }
+
+    // Calls `arithmetic(tile, one LocalTensor for each stream)` on every tile of the range.
+    template <typename Arithmetic, typename... Streams>
+    __aicore__ inline void Run(const Arithmetic& arithmetic, Range range, Streams... streams) {
+        uint32_t offset = 0;
+        ((streams.offset = offset, offset += static_cast<uint32_t>(Streams::Bytes(tileLength_))), ...);
+        for (int64_t start = range.begin; start < range.end; start += tileLength_) {
+            const auto count = static_cast<uint32_t>(Smaller<int64_t>(range.end - start, tileLength_));
+            RunTile(arithmetic, start, count, streams...);
+        }
+    }
+
+private:
+    // The scalar unit only issues this work. So while one buffer is computed and copied out, the other is copied in.
+    template <typename Arithmetic, typename... Streams>
+    __aicore__ inline void RunTile(const Arithmetic& arithmetic, int64_t start, uint32_t count,
+                                   const Streams&... streams) {
+        using AscendC::TPosition;
+        Tile tile(start, count, hasScratch_ ? scratch_.Get<uint8_t>() : AscendC::LocalTensor<uint8_t>(), tileLength_);
+
+        // Waits until this buffer's last copy out has finished: MTE3 before MTE2.
+        AscendC::LocalTensor<uint8_t> buffer = queue_.AllocTensor<uint8_t>();
+        (CopyIn(buffer, tile, streams), ...);
+
+        // MTE2 before V.
+        queue_.EnQue<TPosition::GM, TPosition::VECIN>(buffer);
+        buffer = queue_.DeQue<TPosition::GM, TPosition::VECIN, uint8_t>();
+        arithmetic(tile, buffer[streams.offset].template ReinterpretCast<typename Streams::Element>()...);
+        // The next tile reuses the scratch vectors.
+        AscendC::PipeBarrier<PIPE_V>();
+
+        // V before MTE3.
+        queue_.EnQue<TPosition::VECOUT, TPosition::GM>(buffer);
+        buffer = queue_.DeQue<TPosition::VECOUT, TPosition::GM, uint8_t>();
+        (CopyOut(buffer, tile, streams), ...);
+        queue_.FreeTensor(buffer);
+    }
+
+    // DataCopyPad moves exact byte counts, where DataCopy would round a tail down to 32 B.
+    template <typename S>
+    __aicore__ static inline AscendC::DataCopyExtParams OneRow(const Tile& tile) {
+        return {1, static_cast<uint32_t>(S::Bytes(tile.count)), 0, 0, 0};
+    }
+
+    template <typename S>
+    __aicore__ static inline AscendC::GlobalTensor<uint8_t> At(GM_ADDR tensor, const Tile& tile) {
+        AscendC::GlobalTensor<uint8_t> global;
+        global.SetGlobalBuffer(tensor + S::Bytes(tile.start), S::Bytes(tile.count));
+        return global;
+    }
+
+    template <typename S>
+    __aicore__ static inline void CopyIn(const AscendC::LocalTensor<uint8_t>& buffer, const Tile& tile,
+                                         const S& stream) {
+        if constexpr (S::kReads) {
+            const AscendC::DataCopyPadExtParams<uint8_t> noPadding{false, 0, 0, 0};
+            AscendC::DataCopyPad(buffer[stream.offset], At<S>(stream.source, tile), OneRow<S>(tile), noPadding);
+        }
+    }
+
+    template <typename S>
+    __aicore__ static inline void CopyOut(const AscendC::LocalTensor<uint8_t>& buffer, const Tile& tile,
+                                          const S& stream) {
+        if constexpr (S::kWrites) {
+            AscendC::DataCopyPad(At<S>(stream.destination, tile), buffer[stream.offset], OneRow<S>(tile));
+        }
+    }
+
+    AscendC::TQueBind<AscendC::TPosition::VECIN, AscendC::TPosition::VECOUT, 1> queue_;
+    AscendC::TBuf<AscendC::TPosition::VECCALC> scratch_;
+    uint32_t tileLength_;
+    bool hasScratch_;
+};
+
+}  // namespace ascendstep

@@ -1,0 +1,37 @@
+// How tiling tells a kernel which elements each core takes, and how many fit in UB at once.
+#pragma once
+
+#include <cstdint>
+
+namespace ascendstep {
+
+// Cores and tiles start on multiples of this many elements. That keeps 16-bit data on 512 B boundaries in global
+// memory, where copies are fastest, and a tile's mask bits on a 32 B boundary in UB.
+constexpr int64_t kGranule = 256;
+constexpr uint32_t kTileBuffers = 2;
+// CANN's executor takes no longer tensor list.
+constexpr uint32_t kMaxListLength = 256;
+
+struct WorkSplit {
+    int64_t elements;
+    int64_t granulesPerCore;
+    int64_t coresWithExtraGranule;
+    uint32_t tileLength;
+    uint32_t tileBytes;
+    uint32_t scratchBytes;
+    uint32_t reserved;
+};
+
+// The tensors of a list, laid end to end with each padded to a granule, are split like one tensor.
+struct ListSplit {
+    WorkSplit work;
+    int64_t tensors;
+    int64_t elements[kMaxListLength];
+};
+
+// A tiling key is the dtype of the operator's main tensor.
+constexpr uint64_t kKeyFloat32 = 0;
+constexpr uint64_t kKeyFloat16 = 1;
+constexpr uint64_t kKeyBfloat16 = 2;
+
+}  // namespace ascendstep
