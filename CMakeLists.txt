@@ -26,11 +26,10 @@ find_package(Threads REQUIRED)
 # Matches python/ascendstep/paths.py.
 set(NATIVE_DIR ascendstep/_native)
 
-foreach(part sim/ascendc sim/host)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+include(cmake/generate.cmake)
+add_subdirectory(sim/ascendc)
+add_subdirectory(sim/host)
+include(cmake/libraries.cmake)
 
 if(ASCENDSTEP_TESTS)
   enable_testing()

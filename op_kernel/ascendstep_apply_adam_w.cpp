@@ -81,16 +81,17 @@ __aicore__ inline void ApplyAdamW(const ApplyAdamWArguments& arguments, const As
 
 }  // namespace ascendstep
 
-extern "C" __global__ __aicore__ void ascendstep_apply_adam_w(
-    GM_ADDR var, GM_ADDR m, GM_ADDR v, GM_ADDR beta1Power, GM_ADDR beta2Power, GM_ADDR lr, GM_ADDR weightDecay,
-    GM_ADDR beta1, GM_ADDR beta2, GM_ADDR eps, GM_ADDR grad, GM_ADDR maxGradNorm, GM_ADDR varOut, GM_ADDR mOut,
-    GM_ADDR vOut, GM_ADDR workspace, GM_ADDR tiling) {
+extern "C" __global__ __aicore__ void ascendstep_apply_adam_w(GM_ADDR var, GM_ADDR m, GM_ADDR v, GM_ADDR beta1Power,
+                                                              GM_ADDR beta2Power, GM_ADDR lr, GM_ADDR weightDecay,
+                                                              GM_ADDR beta1, GM_ADDR beta2, GM_ADDR eps, GM_ADDR grad,
+                                                              GM_ADDR maxGradNorm, GM_ADDR varOut, GM_ADDR mOut,
+                                                              GM_ADDR vOut, GM_ADDR workspace, GM_ADDR tiling) {
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
     REGISTER_TILING_DEFAULT(AscendstepApplyAdamWTiling);
     GET_TILING_DATA(tilingData, tiling);
     (void)workspace;
-    const ascendstep::ApplyAdamWArguments arguments{
-        var, m, v, beta1Power, beta2Power, lr, weightDecay, beta1, beta2, eps, grad, maxGradNorm, varOut, mOut, vOut};
+    const ascendstep::ApplyAdamWArguments arguments{var,   m,   v,    beta1Power,  beta2Power, lr,   weightDecay, beta1,
+                                                    beta2, eps, grad, maxGradNorm, varOut,     mOut, vOut};
     // CANN finds the keys by reading this text, so they must be literals.
     if (TILING_KEY_IS(0)) {
         ascendstep::ApplyAdamW<float>(arguments, tilingData);

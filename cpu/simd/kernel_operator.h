@@ -105,12 +105,12 @@ inline lanes::U32 Spread(int32_t value) { return lanes::Broadcast(static_cast<ui
 inline lanes::U32 Spread(uint32_t value) { return lanes::Broadcast(value); }
 inline lanes::U16 Spread(half value) { return lanes::U16{} + value.bits; }
 
-#define ASCENDSTEP_TENSOR_CALL(Name, expression)                                                            \
-    template <typename T>                                                                                   \
+#define ASCENDSTEP_TENSOR_CALL(Name, expression)                                                                 \
+    template <typename T>                                                                                        \
     void Name(const LocalTensor<T>& result, const LocalTensor<T>& left, const LocalTensor<T>& right, uint32_t) { \
-        const auto a = left.Lanes();                                                                        \
-        const auto b = right.Lanes();                                                                       \
-        result.Lanes() = (expression);                                                                      \
+        const auto a = left.Lanes();                                                                             \
+        const auto b = right.Lanes();                                                                            \
+        result.Lanes() = (expression);                                                                           \
     }
 
 #define ASCENDSTEP_SCALAR_CALL(Name, expression)                                             \

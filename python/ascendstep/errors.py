@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+PARAM_NULLPTR = 161001
+PARAM_INVALID = 161002
+
 
 class Error(Exception):
     """Base of all our errors. `status` is the aclnn or ACL status, where there is one."""

@@ -111,9 +111,9 @@ inline U16 ToHalf(F32 x) {
     // Beside 0.5, a float's last place is worth 2^-24, so the addition rounds to a subnormal half.
     const U32 subnormal = BitCast<U32>(BitCast<F32>(magnitude) + 0.5f) - BitCast<uint32_t>(0.5f);
     const U32 beyond = magnitude > 0x7F800000 ? Broadcast(0x7E00U) : Broadcast(0x7C00U);
-    const U32 narrow = magnitude < BitCast<uint32_t>(0x1p-14f)   ? subnormal
+    const U32 narrow = magnitude < BitCast<uint32_t>(0x1p-14f)  ? subnormal
                        : magnitude < BitCast<uint32_t>(0x1p16f) ? normal
-                                                                 : beyond;
+                                                                : beyond;
     return Shorten(narrow | (bits >> 16 & 0x8000));
 }
 

@@ -1,0 +1,119 @@
+"""The two phases of an aclnn operator on one device."""
+
+from __future__ import annotations
+
+import functools
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+from ascendstep.aclnn.arguments import Arguments
+from ascendstep.binding import Library, ffi
+from ascendstep.device import Device
+from ascendstep.errors import PARAM_INVALID, ArgumentError
+from ascendstep.memory import Memory
+from ascendstep.spec import Spec
+from ascendstep.streams import Stream
+from ascendstep.tensor import Tensor
+
+
+class Pair:
+    """`name` and `name`GetWorkspaceSize from `library`. `parameters` names the latter's, less its last two."""
+
+    def __init__(self, device: Device, library: Library, name: str, parameters: Sequence[str]) -> None:
+        self.device = device
+        self.library = library
+        self.name = name
+        self.parameters = parameters
+        self.phase_one = getattr(library, f"{name}GetWorkspaceSize")
+        self.phase_two = getattr(library, name)
+        self._types = [c_type.cname for c_type in ffi.typeof(self.phase_one).args[:-2]]
+
+    def plan(self, values: Sequence[Any]) -> Executor:
+        """Phase one: checks and plans, and changes nothing."""
+        if len(values) != len(self.parameters):
+            raise ArgumentError(
+                f"{self.name}: given {len(values)} arguments, but takes {len(self.parameters)}: "
+                + ", ".join(self.parameters),
+                PARAM_INVALID,
+            )
+        arguments = Arguments(self.device)
+        size, handle = ffi.new("uint64_t*"), ffi.new("aclOpExecutor**")
+        try:
+            converted = self._convert(arguments, values)
+            with self.device:
+                self.library.check(self.phase_one(*converted, size, handle), f"{self.name}GetWorkspaceSize")
+        except BaseException:
+            arguments.destroy()
+            raise
+        return Executor(self, handle[0], size[0], arguments)
+
+    def _convert(self, arguments: Arguments, values: Sequence[Any]) -> list[Any]:
+        try:
+            return list(map(arguments.convert, self._types, self.parameters, values))
+        except ArgumentError as error:
+            raise ArgumentError(f"{self.name}: {error}", error.status) from None
+
+
+@functools.cache
+def our_pair(device: Device, spec: Spec) -> Pair:
+    return Pair(device, device.library, spec.aclnn, [parameter.name for parameter in spec.parameters])
+
+
+def _discard(device: Device, unused: list[Any], arguments: Arguments) -> None:
+    with device as library:
+        for handle in unused:
+            # CANN destroys only a repeatable executor on request.
+            if library.aclSetAclOpExecutorRepeatable(handle) == 0:
+                library.aclDestroyAclOpExecutor(handle)
+    arguments.destroy()
+
+
+class Executor:
+    """A planned call. It keeps its tensors alive, frees itself, and runs once unless it is made repeatable."""
+
+    def __init__(self, pair: Pair, handle: Any, workspace_size: int, arguments: Arguments) -> None:
+        self.pair = pair
+        self.workspace_size = workspace_size
+        self._handle = handle
+        self._tensors = arguments.tensors
+        self._repeatable = False
+        # Phase two takes a single-use executor out of this list, and destroys it.
+        self._unused = [handle]
+        weakref.finalize(self, _discard, pair.device, self._unused, arguments).atexit = False
+
+    def set_repeatable(self) -> Executor:
+        """Lets phase two run any number of times."""
+        self._require_unused()
+        with self.pair.device as library:
+            library.check(library.aclSetAclOpExecutorRepeatable(self._handle), "aclSetAclOpExecutorRepeatable")
+        self._repeatable = True
+        return self
+
+    def launch(self, stream: Stream | None = None) -> None:
+        """Phase two, with a workspace of its own."""
+        stream = stream or self.pair.device.default_stream
+        self.launch_with(stream.allocate(self.workspace_size) if self.workspace_size else None, stream)
+
+    def launch_with(self, workspace: Tensor | Memory | None, stream: Stream) -> None:
+        """Phase two, with the caller's workspace."""
+        pair = self.pair
+        self._require_unused()
+        for name, resource in (("workspace", workspace), ("stream", stream)):
+            if resource is not None and resource.device is not pair.device:
+                raise self._refuse(f"{name} is on {resource.device}, but must be on {pair.device}")
+        if (given := workspace.nbytes if workspace else 0) < self.workspace_size:
+            raise self._refuse(f"workspace has {given} bytes, but must have {self.workspace_size}")
+        address = ffi.cast("void*", workspace.address) if workspace else ffi.NULL
+        if not self._repeatable:
+            self._unused.pop()
+        with pair.device:
+            pair.library.check(pair.phase_two(address, self.workspace_size, self._handle, stream.handle), pair.name)
+        stream.keep((self, workspace))
+
+    def _require_unused(self) -> None:
+        if not self._unused:
+            raise self._refuse("the executor has already run; call set_repeatable() first to run it again")
+
+    def _refuse(self, message: str) -> ArgumentError:
+        return ArgumentError(f"{self.pair.name}: {message}", PARAM_INVALID)

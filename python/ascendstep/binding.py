@@ -1,0 +1,66 @@
+"""The one cffi binding behind every device. cffi releases the GIL around each call."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import cffi
+
+from ascendstep import paths
+from ascendstep.errors import (
+    PARAM_INVALID,
+    PARAM_NULLPTR,
+    ArgumentError,
+    DeviceError,
+    Error,
+    KernelError,
+    OutOfMemoryError,
+)
+
+ffi: Any = cffi.FFI()
+ffi.cdef(Path(__file__).with_name("acl.h").read_text(encoding="utf-8"))
+ffi.cdef((paths.SHARE / "operators.h").read_text(encoding="utf-8"))
+
+_ERRORS: dict[int, type[Error]] = {
+    PARAM_NULLPTR: ArgumentError,
+    PARAM_INVALID: ArgumentError,
+    200000: OutOfMemoryError,  # ACL_ERROR_BAD_ALLOC
+    207001: OutOfMemoryError,  # ACL_ERROR_RT_MEMORY_ALLOCATION
+    507014: KernelError,  # ACL_ERROR_RT_AICORE_TIMEOUT
+    507015: KernelError,  # ACL_ERROR_RT_AICORE_EXCEPTION
+    507034: KernelError,  # ACL_ERROR_RT_VECTOR_CORE_TIMEOUT
+    507035: KernelError,  # ACL_ERROR_RT_VECTOR_CORE_EXCEPTION
+}
+
+
+class Library:
+    """The C functions of some shared libraries, as attributes. The first library that has a name provides it."""
+
+    def __init__(self, files: Sequence[Path]) -> None:
+        self.files = list(files)
+        try:
+            # Opened locally, so that the same names in another runtime never meet these.
+            self._handles = [ffi.dlopen(str(file), ffi.RTLD_NOW | ffi.RTLD_LOCAL) for file in files]
+        except OSError as error:
+            raise DeviceError(str(error)) from error
+
+    def __getattr__(self, name: str) -> Any:
+        for handle in self._handles:
+            if (function := getattr(handle, name, None)) is not None:
+                setattr(self, name, function)
+                return function
+        raise AttributeError(f"{name} is in none of {', '.join(map(str, self.files))}")
+
+    def check(self, status: int, action: str) -> None:
+        """Raises the exception that goes with a status other than success."""
+        if status != 0:
+            message = self._recent_message() or f"{action} failed"
+            raise _ERRORS.get(status, DeviceError)(f"{message} (status {status})", status)
+
+    def _recent_message(self) -> str | None:
+        for name in ("ascendstepGetRecentErrMsg", "aclGetRecentErrMsg"):
+            if hasattr(self, name) and (text := getattr(self, name)()):
+                return str(ffi.string(text).decode(errors="replace").strip())
+        return None

@@ -1,0 +1,89 @@
+"""How a spec's parameters are spelled in C and in an OpDef."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ascendstep.spec import Parameter, Spec
+
+ACL_DTYPES = {
+    "float32": "FLOAT",
+    "float16": "FLOAT16",
+    "bfloat16": "BF16",
+    "uint8": "UINT8",
+    "int32": "INT32",
+    "int64": "INT64",
+}
+
+# For each attribute type: the OpDef's method, and the type that tiling receives.
+ATTRIBUTE_TYPES = {
+    "bool": ("Bool", "bool"),
+    "int": ("Int", "int64_t"),
+    "double": ("Float", "float"),
+    "ints": ("ListInt", "const gert::TypedContinuousVector<int64_t>*"),
+    "floats": ("ListFloat", "const gert::TypedContinuousVector<float>*"),
+}
+
+C_TYPES = {
+    "tensor": "const aclTensor*",
+    "tensors": "const aclTensorList*",
+    "shape": "const aclIntArray*",
+    "ints": "const aclIntArray*",
+    "floats": "const aclFloatArray*",
+    "bool": "bool",
+    "int": "int64_t",
+    "double": "double",
+    "dtype": "aclDataType",
+}
+
+PHASE_ONE_RESULTS = ["uint64_t* workspaceSize", "aclOpExecutor** executor"]
+PHASE_TWO = "void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream"
+
+
+def c_type(parameter: Parameter) -> str:
+    """In the public pair. As in CANN's own, a list is const even when its tensors are written."""
+    return "aclTensor*" if parameter.type == "tensor" and parameter.is_output else C_TYPES[parameter.type]
+
+
+def public_parameters(spec: Spec) -> list[str]:
+    return [f"{c_type(parameter)} {parameter.name}" for parameter in spec.parameters] + PHASE_ONE_RESULTS
+
+
+def inputs(spec: Spec) -> Sequence[Parameter]:
+    """The OpDef's inputs. An operator with none declares its outputs in place, as the vendor's own generators do."""
+    return [parameter for parameter in spec.tensors if parameter.access != "write"] or spec.tensors
+
+
+def outputs(spec: Spec) -> Sequence[Parameter]:
+    return [parameter for parameter in spec.tensors if parameter.is_output]
+
+
+def inner_parameters(spec: Spec) -> list[tuple[str, str, str]]:
+    """The pair that CANN generates from the OpDef: each parameter's type and name, and what the wrapper passes."""
+
+    def tensor(parameter: Parameter, in_place: bool) -> tuple[str, str, str]:
+        kind, value = C_TYPES[parameter.type], parameter.name
+        if parameter.type == "tensors" and parameter.nullable:
+            dtype = "dtype" if parameter.dtype == "T" else f"ACL_{ACL_DTYPES[str(parameter.dtype)]}"
+            value = f"OrPlaceholder({value}, {dtype})"
+        if in_place:
+            kind = kind.removeprefix("const ")
+            value = f"const_cast<{kind}>({value})" if parameter.type == "tensors" else value
+        return kind, parameter.name, value
+
+    return [
+        *(tensor(parameter, parameter.is_output) for parameter in inputs(spec)),
+        *((C_TYPES[attribute.type], attribute.name, attribute.value) for attribute in spec.attributes),
+        *(tensor(parameter, False) for parameter in outputs(spec) if parameter not in inputs(spec)),
+    ]
+
+
+def dtype_column(spec: Spec, parameter: Parameter) -> list[str]:
+    """The parameter's dtype in each combination that the OpDef supports."""
+    choices = spec.dtypes if spec.leader else spec.dtypes[:1]
+    return [ACL_DTYPES[choice if parameter.dtype == "T" else str(parameter.dtype)] for choice in choices]
+
+
+def c_number(value: float) -> str:
+    return repr(float(value)) if math.isfinite(value) else "-INFINITY" if value < 0 else "INFINITY"

@@ -1,0 +1,18 @@
+"""One function for each operator, on NumPy arrays, torch tensors or device tensors.
+
+Each takes `device=`. Without it, that is the device its tensors are on; else $ASCENDSTEP_DEVICE; else `npu` if there is
+one; else `cpu`. Host arrays are used in place on `cpu`, and copied there and back on the others. Work on device tensors is
+enqueued on `stream=`, or on the device's default stream. A refused call leaves every tensor as it was.
+"""
+
+from ascendstep.ops.adam_w import apply_adam_w
+from ascendstep.ops.dropout import dropout_do_mask, dropout_gen_mask_v2
+from ascendstep.ops.mp_sgd import multi_mp_sgd_mom_update, multi_mp_sgd_update
+
+__all__ = [
+    "apply_adam_w",
+    "dropout_do_mask",
+    "dropout_gen_mask_v2",
+    "multi_mp_sgd_mom_update",
+    "multi_mp_sgd_update",
+]

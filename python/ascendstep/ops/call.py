@@ -1,0 +1,209 @@
+"""One call of an operator on the caller's tensors, driven by its spec: check everything, then launch, then deliver."""
+
+from __future__ import annotations
+
+import contextlib
+import numbers
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ascendstep.aclnn.arguments import as_float, as_list
+from ascendstep.aclnn.pair import Executor, our_pair
+from ascendstep.device import Device
+from ascendstep.devices import get_device
+from ascendstep.errors import PARAM_INVALID, ArgumentError
+from ascendstep.ops.aliasing import check_aliasing
+from ascendstep.ops.operands import Operand, as_operand
+from ascendstep.spec import MAX_LIST_LENGTH, Parameter, Spec
+from ascendstep.streams import Stream
+from ascendstep.tensor import Tensor, to_device
+
+
+@dataclass
+class Redirected:
+    """In place of an updated tensor: start from `source`, leave that alone, and put the result in `destination`."""
+
+    source: Operand
+    destination: Operand
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, numbers.Number | np.generic)
+
+
+@contextlib.contextmanager
+def blaming(function: str) -> Iterator[None]:
+    """Puts the name of the function in front of a refusal."""
+    try:
+        yield
+    except ArgumentError as error:
+        raise ArgumentError(f"{function}: {error}", error.status) from None
+
+
+def run(spec: Spec, values: Mapping[str, Any], device: Device | str | None, stream: Stream | None) -> None:
+    """`values` go by the parameters' Python names. A number may stand for an input tensor of one element."""
+    call = _Call(spec, values, device, stream)
+    executors = [call.plan(positions) for positions in call.groups()]
+    for executor in executors:
+        executor.launch(call.stream)
+    call.deliver()
+
+
+class _Call:
+    def __init__(
+        self, spec: Spec, values: Mapping[str, Any], device: Device | str | None, stream: Stream | None
+    ) -> None:
+        self.spec = spec
+        self.values = dict(values)
+        # A single tensor is a list of one. An item is None where a float32 weight needs no master.
+        self.operands: dict[Parameter, list[Operand | None]] = {}
+        self.numbers: dict[Parameter, float] = {}
+        self.sources: dict[Operand, Operand] = {}
+        self.temporaries: list[tuple[Operand, Tensor]] = []
+        for parameter in spec.parameters:
+            self._take(parameter)
+
+        self.uses = [
+            (operand, parameter.is_output, position)
+            for parameter, operands in self.operands.items()
+            for position, operand in enumerate(operands)
+            if operand is not None
+        ]
+        check_aliasing(self.uses)
+        self._place([use[0] for use in self.uses] + list(self.sources.values()), device, stream)
+
+    def _take(self, parameter: Parameter) -> None:
+        name, value = parameter.python, self.values[parameter.python]
+        if value is None:
+            return
+        if parameter.type == "tensor":
+            if parameter.elements == 1 and not parameter.is_output and is_number(value):
+                self.numbers[parameter] = as_float(name, value)
+            else:
+                self.operands[parameter] = [self._operand(name, value)]
+        elif parameter.type == "tensors":
+            items = self._one_each(parameter, value)
+            self.operands[parameter] = [
+                None
+                if parameter.master and self._dtype(index) == np.float32
+                else self._operand(f"{name}[{index}]", item)
+                for index, item in enumerate(items)
+            ]
+        elif parameter.one_per:
+            self.values[name] = self._one_each(parameter, value)
+
+    def _one_each(self, parameter: Parameter, value: Any) -> list[Any]:
+        items = as_list(parameter.python, value)
+        if model := parameter.like or parameter.one_per:
+            listed = self.spec.parameter(model)
+            if len(items) != (expected := len(self.operands.get(listed, ()))):
+                raise ArgumentError(
+                    f"{parameter.python} has {len(items)} items, but must have {expected}, one for each of {listed.python}",
+                    PARAM_INVALID,
+                )
+        return items
+
+    def _operand(self, name: str, value: Any) -> Operand:
+        if isinstance(value, Redirected):
+            self.sources[value.destination] = value.source
+            return value.destination
+        return as_operand(name, value)
+
+    def _dtype(self, position: int) -> np.dtype[Any]:
+        """What T is for one item of the lists."""
+        leaders = self.operands.get(self.spec.leader) if self.spec.leader else None
+        leader = leaders[position] if leaders else None
+        return leader.dtype if leader else np.dtype(np.float32)
+
+    def _place(self, operands: Sequence[Operand], device: Device | str | None, stream: Stream | None) -> None:
+        if stream is not None and not isinstance(stream, Stream):
+            raise ArgumentError(f"stream is a {type(stream).__name__}, but must be a Stream", PARAM_INVALID)
+        placed = [operand for operand in operands if operand.device is not None]
+        if device is None:
+            device = placed[0].device if placed else stream.device if stream else None
+        self.device = get_device(device)
+        for operand in placed:
+            if operand.device is not self.device:
+                raise ArgumentError(
+                    f"{operand.name} is on {operand.device}, but must be on {self.device}", PARAM_INVALID
+                )
+        own_streams = filter(None, (operand.stream() for operand in placed))
+        self.stream = stream or next(own_streams, self.device.default_stream)
+
+    def groups(self) -> list[Sequence[int]]:
+        """The items of the lists that go into each launch."""
+        leader = self.spec.leader
+        if leader is None or leader.type != "tensors" or leader not in self.operands:
+            return [[0]]
+        by_dtype: dict[np.dtype[Any], list[int]] = {}
+        for position in range(len(self.operands[leader])):
+            by_dtype.setdefault(self._dtype(position), []).append(position)
+        return [
+            positions[start : start + MAX_LIST_LENGTH]
+            for positions in by_dtype.values()
+            for start in range(0, len(positions), MAX_LIST_LENGTH)
+        ]
+
+    def plan(self, positions: Sequence[int]) -> Executor:
+        scalars = self._stage_numbers(self._dtype(positions[0]))
+        arguments = [scalars.get(p) or self._argument(p, positions) for p in self.spec.parameters]
+        try:
+            return our_pair(self.device, self.spec).plan(arguments)
+        except ArgumentError as error:
+            raise ArgumentError(self._in_python_terms(str(error), positions), error.status) from None
+
+    def _stage_numbers(self, leading_dtype: np.dtype[Any]) -> dict[Parameter, Tensor]:
+        """The numbers of each dtype share one allocation and one copy."""
+        staged = {}
+        for dtype in {parameter.dtype for parameter in self.numbers}:
+            parameters = [parameter for parameter in self.numbers if parameter.dtype == dtype]
+            values = np.array([self.numbers[p] for p in parameters]).astype(leading_dtype if dtype == "T" else dtype)
+            packed = to_device(values, self.device)
+            staged |= {p: Tensor(packed.memory, (1,), packed.dtype, (1,), i) for i, p in enumerate(parameters)}
+        return staged
+
+    def _argument(self, parameter: Parameter, positions: Sequence[int]) -> Any:
+        value = self.values[parameter.python]
+        if value is None or not parameter.is_tensor:
+            return value if value is None or not parameter.one_per else [value[position] for position in positions]
+        operands = self.operands[parameter]
+        chosen = operands if parameter.type == "tensor" else [operands[position] for position in positions]
+        staged = [self._stage(operand, parameter.access) for operand in chosen if operand is not None]
+        return staged[0] if parameter.type == "tensor" else staged or None
+
+    def _stage(self, operand: Operand, access: str) -> Tensor:
+        source = self.sources.get(operand)
+        if source is None and (tensor := operand.in_place(self.device, access)):
+            return tensor
+        tensor = operand.blank_on(self.device) if access == "write" else (source or operand).copy_to(self.device)
+        if access != "read":
+            self.temporaries.append((operand, tensor))
+        return tensor
+
+    def _in_python_terms(self, message: str, positions: Sequence[int]) -> str:
+        """The C pair knows its own names for the arguments, and only their positions within one launch."""
+        parameters = {parameter.name: parameter for parameter in self.spec.parameters}
+
+        def rename(match: re.Match[str]) -> str:
+            parameter = parameters[match["name"]]
+            if match["index"] is None:
+                return parameter.python
+            index = int(match["index"])
+            if parameter.type == "tensors" or parameter.one_per:
+                index = positions[index]
+            operand = self.operands[parameter][index] if parameter.type == "tensors" else None
+            return operand.name if operand else f"{parameter.python}[{index}]"
+
+        renamed = re.sub(rf"\b(?P<name>{'|'.join(parameters)})\b(\[(?P<index>\d+)\])?", rename, message)
+        return renamed.replace(" is null", " is None")
+
+    def deliver(self) -> None:
+        for operand, result in self.temporaries:
+            operand.copy_back(result)
+        for operand, written, _ in self.uses:
+            if written:
+                operand.mark_written()

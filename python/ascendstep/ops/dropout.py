@@ -1,0 +1,72 @@
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ascendstep.device import Device
+from ascendstep.errors import PARAM_INVALID, ArgumentError, OutOfMemoryError
+from ascendstep.ops.call import blaming, run
+from ascendstep.ops.operands import as_operand
+from ascendstep.spec import mask_bytes, specs
+from ascendstep.streams import Stream
+from ascendstep.tensor import as_shape
+
+
+def dropout_gen_mask_v2(
+    shape: int | Sequence[int],
+    prob: float,
+    seed: int,
+    offset: int,
+    prob_dtype: Any = "float32",
+    out: Any = None,
+    *,
+    device: Device | str | None = None,
+    stream: Stream | None = None,
+) -> Any:
+    """A uint8 mask with a bit for each element of `shape`: 1 keeps it, and `prob` is the chance of a 0.
+
+    `seed` and `offset` are 64-bit, signed or not. `golden.dropout_gen_mask_v2` defines the bits.
+    """
+    with blaming("dropout_gen_mask_v2"):
+        lengths = as_shape(shape)
+        if out is None:
+            out = _new_mask(lengths)
+        attributes = {"prob": prob, "seed": _signed(seed), "offset": _signed(offset), "prob_dtype": prob_dtype}
+        run(specs()["dropout_gen_mask_v2"], {"shape": lengths, **attributes, "out": out}, device, stream)
+    return out
+
+
+def dropout_do_mask(
+    x: Any,
+    mask: Any,
+    prob: float,
+    out: Any = None,
+    *,
+    device: Device | str | None = None,
+    stream: Stream | None = None,
+) -> Any:
+    """`x` / (1 - `prob`) where the mask keeps, and 0 elsewhere. `out` may be `x`."""
+    with blaming("dropout_do_mask"):
+        source = as_operand("x", x)
+        if out is None:
+            out = source.new(source.shape, source.dtype)
+        run(specs()["dropout_do_mask"], {"x": source, "mask": mask, "prob": prob, "out": out}, device, stream)
+    return out
+
+
+def _new_mask(shape: Sequence[int]) -> Any:
+    if (elements := math.prod(shape)) > 1 << 56:
+        raise ArgumentError(f"shape has {elements} elements, but may have at most 2^56", PARAM_INVALID)
+    try:
+        return np.empty(mask_bytes(elements), np.uint8)
+    except MemoryError as error:
+        raise OutOfMemoryError(f"the host has no room for a mask of {elements} elements") from error
+
+
+def _signed(value: Any) -> Any:
+    """The C pair takes int64 and reads it as unsigned, and torch's seeds are unsigned."""
+    return int(value) - (1 << 64) if isinstance(value, numbers.Integral) and 1 << 63 <= int(value) < 1 << 64 else value
