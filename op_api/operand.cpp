@@ -5,21 +5,21 @@
 namespace ascendstep {
 namespace {
 
-struct Dtype {
+struct KnownDtype {
     aclDataType value;
     const char* name;
     int64_t bytes;
 };
 
-constexpr Dtype kDtypes[] = {
+constexpr KnownDtype kDtypes[] = {
     {ACL_FLOAT, "float32", 4}, {ACL_FLOAT16, "float16", 2}, {ACL_BF16, "bfloat16", 2}, {ACL_DOUBLE, "float64", 8},
     {ACL_INT8, "int8", 1},     {ACL_INT16, "int16", 2},     {ACL_INT32, "int32", 4},   {ACL_INT64, "int64", 8},
     {ACL_UINT8, "uint8", 1},   {ACL_UINT16, "uint16", 2},   {ACL_UINT32, "uint32", 4}, {ACL_UINT64, "uint64", 8},
     {ACL_BOOL, "bool", 1},
 };
 
-const Dtype* Find(aclDataType value) {
-    for (const Dtype& dtype : kDtypes) {
+const KnownDtype* Find(aclDataType value) {
+    for (const KnownDtype& dtype : kDtypes) {
         if (dtype.value == value) return &dtype;
     }
     return nullptr;
@@ -39,12 +39,12 @@ std::map<aclDataType, const aclTensorList*> MakePlaceholders() {
 }  // namespace
 
 std::string DtypeName(aclDataType dtype) {
-    const Dtype* known = Find(dtype);
+    const KnownDtype* known = Find(dtype);
     return known != nullptr ? known->name : "aclDataType " + std::to_string(static_cast<int>(dtype));
 }
 
 int64_t DtypeBytes(aclDataType dtype) {
-    const Dtype* known = Find(dtype);
+    const KnownDtype* known = Find(dtype);
     return known != nullptr ? known->bytes : 0;
 }
 

@@ -1,0 +1,53 @@
+# One library for device `sim`, and one for each instruction set of device `cpu`. Each holds a runtime and every
+# operator, and binds to its own symbols, so that several of them and a real CANN can share a process.
+
+file(GLOB kernel_sources CONFIGURE_DEPENDS op_kernel/*.cpp)
+file(GLOB host_sources CONFIGURE_DEPENDS op_host/*.cpp op_api/*.cpp)
+# The runtime compiles the first, and the second is compiled for each device.
+list(FILTER host_sources EXCLUDE REGEX "/(recent_error|splitter)\\.cpp$")
+set(generated_sources ${GENERATED_FILES})
+list(FILTER generated_sources INCLUDE REGEX "\\.cpp$")
+
+add_library(operator_includes INTERFACE)
+target_include_directories(operator_includes INTERFACE
+  op_kernel op_host op_api ${GENERATED_DIR}/include ${GENERATED_DIR}/op_host ${GENERATED_DIR}/sim)
+
+# These files are small and share their headers, so they compile much faster together.
+add_library(operators_host OBJECT ${host_sources} ${generated_sources})
+target_link_libraries(operators_host PUBLIC host_common operator_includes)
+set_target_properties(operators_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+
+function(add_device_library name)
+  add_library(${name} SHARED)
+  target_link_libraries(${name} PRIVATE operators_host host_common ${ARGN})
+  target_link_libraries(${name} INTERFACE operator_includes)
+  target_include_directories(${name} INTERFACE $<TARGET_PROPERTY:host_common,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_link_options(${name} PRIVATE -Wl,-Bsymbolic)
+  install(TARGETS ${name} LIBRARY DESTINATION ${NATIVE_DIR}/lib)
+endfunction()
+
+add_library(kernels_sim OBJECT ${kernel_sources} op_host/splitter.cpp)
+target_link_libraries(kernels_sim PRIVATE ascendc_sim host_common operator_includes)
+add_device_library(ascendstep_sim kernels_sim ascendc_sim host_sim)
+
+# Waking a thread costs far more than starting a core.
+add_library(splitter_cpu OBJECT op_host/splitter.cpp)
+target_compile_definitions(splitter_cpu PRIVATE ASCENDSTEP_MIN_ELEMENTS_PER_CORE=16384)
+target_link_libraries(splitter_cpu PRIVATE host_common operator_includes)
+
+# Each instruction set has a library to itself. In a shared one, the linker could pick the AVX-512 copy of an inline
+# function for everybody.
+function(add_cpu_library instruction_set)
+  add_library(kernels_${instruction_set} OBJECT ${kernel_sources})
+  target_include_directories(kernels_${instruction_set} PRIVATE cpu/simd cpu/include op_kernel)
+  target_compile_definitions(kernels_${instruction_set} PRIVATE ASCENDSTEP_SIMD)
+  target_compile_options(kernels_${instruction_set} PRIVATE -fvisibility=hidden ${ARGN})
+  add_device_library(ascendstep_cpu_${instruction_set} kernels_${instruction_set} splitter_cpu host_cpu)
+endfunction()
+
+add_cpu_library(portable)
+target_sources(ascendstep_cpu_portable PRIVATE cpu/instruction_set.cpp)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_cpu_library(avx2 -mavx2 -mf16c)
+  add_cpu_library(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+endif()
