@@ -27,7 +27,9 @@ find_package(Threads REQUIRED)
 set(NATIVE_DIR ascendstep/_native)
 
 include(cmake/generate.cmake)
-add_subdirectory(sim/ascendc)
+if(EXISTS ${PROJECT_SOURCE_DIR}/sim/ascendc/CMakeLists.txt)
+  add_subdirectory(sim/ascendc)
+endif()
 add_subdirectory(sim/host)
 include(cmake/libraries.cmake)
 

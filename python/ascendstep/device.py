@@ -45,7 +45,7 @@ class Device:
     def __str__(self) -> str:
         return self.name
 
-    # The thread's own context comes back afterwards: it may be torch_npu's, or that of a call that a finalizer interrupted.
+    # The thread's context comes back afterwards: it may be torch_npu's, or that of a call that a finalizer interrupted.
     def __enter__(self) -> Library:
         outer = self._current_context()
         if outer != self._context:

@@ -22,11 +22,8 @@ def get_device(device: Device | str | None = None) -> Device:
     """The device of that name. Without one: $ASCENDSTEP_DEVICE, else `npu` if there is one, else `cpu`."""
     if isinstance(device, Device):
         return device
-    if device is None:
-        name = os.environ.get("ASCENDSTEP_DEVICE") or "cpu"
-    else:
-        # str() lets a torch.device through.
-        name = str(device)
+    # str() lets a torch.device through.
+    name = _default_name() if device is None else str(device)
     if name not in _devices:
         kind, _, variant = name.partition(":")
         if kind not in _OPENERS:
@@ -40,6 +37,10 @@ def supported_instruction_sets() -> tuple[str, ...]:
     """The builds of device `cpu` that this machine can run, the fastest last."""
     best = ffi.string(_library("cpu_portable").ascendstepCpuInstructionSet()).decode()
     return INSTRUCTION_SETS[: INSTRUCTION_SETS.index(best) + 1]
+
+
+def _default_name() -> str:
+    return os.environ.get("ASCENDSTEP_DEVICE") or "cpu"
 
 
 @functools.cache

@@ -21,7 +21,7 @@ Shape = tuple[int, ...]
 
 def as_shape(value: int | Sequence[int], name: str = "shape") -> Shape:
     try:
-        shape = tuple(map(operator.index, value if np.iterable(value) else (value,)))  # type: ignore[arg-type]
+        shape = tuple(map(operator.index, value if np.iterable(value) else (value,)))
     except TypeError:
         shape = None
     if shape is None or any(length < 0 for length in shape):

@@ -1,8 +1,8 @@
 """One function for each operator, on NumPy arrays, torch tensors or device tensors.
 
 Each takes `device=`. Without it, that is the device its tensors are on; else $ASCENDSTEP_DEVICE; else `npu` if there is
-one; else `cpu`. Host arrays are used in place on `cpu`, and copied there and back on the others. Work on device tensors is
-enqueued on `stream=`, or on the device's default stream. A refused call leaves every tensor as it was.
+one; else `cpu`. Host arrays are used in place on `cpu`, and copied there and back on the others. Work on device tensors
+is enqueued on `stream=`, or on the device's default stream. A refused call leaves every tensor as it was.
 """
 
 from ascendstep.ops.adam_w import apply_adam_w

@@ -37,7 +37,7 @@ def check_aliasing(uses: Sequence[tuple[Operand, bool, int]]) -> None:
         if array.size:
             if written and not array.flags.forc and _overlaps_itself(array):
                 raise ArgumentError(
-                    f"{operand.name} has strides {array.strides} that repeat elements, but an output's must be distinct",
+                    f"{operand.name} has byte strides {array.strides} that repeat elements, but is an output",
                     PARAM_INVALID,
                 )
             spans.append(_Use(operand, written, position, array, *_bounds(array)))
@@ -70,7 +70,7 @@ def _share(a: NDArray[Any], b: NDArray[Any]) -> bool:
 
 
 def _overlaps_itself(array: NDArray[Any]) -> bool:
-    # Two equal addresses first differ at some axis, and can be shifted until one has index 0 on it and on all before it.
+    # Two indices of one address first differ on some axis. Shift both until one is 0 there and on all axes before.
     for axis in range(array.ndim):
         rest = array[(0,) * axis]
         if _share(rest[:1], rest[1:]):

@@ -102,7 +102,8 @@ class _Call:
             listed = self.spec.parameter(model)
             if len(items) != (expected := len(self.operands.get(listed, ()))):
                 raise ArgumentError(
-                    f"{parameter.python} has {len(items)} items, but must have {expected}, one for each of {listed.python}",
+                    f"{parameter.python} has {len(items)} items, but must have {expected}, "
+                    f"one for each of {listed.python}",
                     PARAM_INVALID,
                 )
         return items
@@ -158,7 +159,7 @@ class _Call:
 
     def _stage_numbers(self, leading_dtype: np.dtype[Any]) -> dict[Parameter, Tensor]:
         """The numbers of each dtype share one allocation and one copy."""
-        staged = {}
+        staged: dict[Parameter, Tensor] = {}
         for dtype in {parameter.dtype for parameter in self.numbers}:
             parameters = [parameter for parameter in self.numbers if parameter.dtype == dtype]
             values = np.array([self.numbers[p] for p in parameters]).astype(leading_dtype if dtype == "T" else dtype)
