@@ -12,6 +12,7 @@ from ascendstep.errors import Error
 EXIT_OK, EXIT_MISMATCH, EXIT_BAD_INPUT = 0, 1, 2
 
 COMMANDS = {
+    "compare": "two files or folders of tensors against each other",
     "config": "compiler flags to build a client or a kernel against the simulator",
 }
 

@@ -1,0 +1,83 @@
+"""An operator, and one call of it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ascendstep.spec import Parameter, Spec, specs
+from ascendstep.verification.comparison.tolerance import Criteria
+from ascendstep.verification.notation import Shape
+
+LAYOUTS = ("dense", "offset", "strided", "transposed", "reversed")
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    """One function of a spec."""
+
+    name: str
+    spec: Spec
+    bound: Callable[..., object] | None = None
+    """For an operator that is not ours: what `aclnn.bind` gave."""
+
+    @functools.cached_property
+    def parameters(self) -> Mapping[str, Parameter]:
+        """By Python name."""
+        without = self.spec.functions[self.name].without
+        return {parameter.python: parameter for parameter in self.spec.parameters if parameter.name not in without}
+
+    @property
+    def outputs(self) -> Sequence[Parameter]:
+        return [parameter for parameter in self.parameters.values() if parameter.is_output]
+
+    @property
+    def takes_lists(self) -> bool:
+        return any(parameter.type == "tensors" for parameter in self.parameters.values())
+
+
+def our_operators() -> dict[str, Operator]:
+    return {name: Operator(name, spec) for spec in specs().values() for name in spec.functions}
+
+
+@dataclass(frozen=True)
+class Case:
+    """Enough to make the same inputs again. `samples` replace the spec's, and are as specs/schema.yaml describes."""
+
+    name: str
+    operator: Operator
+    dtype: str
+    shapes: tuple[Shape, ...]
+    samples: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    layout: str = "dense"
+    special: bool = False
+    criteria: Criteria = field(default_factory=Criteria)
+
+    def sample(self, parameter: Parameter) -> Any:
+        return self.samples.get(parameter.python, parameter.sample)
+
+    def describe(self) -> str:
+        shapes = [str(list(shape)) for shape in self.shapes]
+        words = [" ".join(shapes if len(shapes) <= 8 else [*shapes[:4], f"and {len(shapes) - 4} more"])]
+        words += [self.layout] if self.layout != "dense" else []
+        words += ["special values"] if self.special else []
+        return ", ".join([*words, *(f"{name}={value}" for name, value in self.samples.items())])
+
+
+def standard_cases(operator: Operator) -> list[Case]:
+    return [
+        Case(
+            entry["name"],
+            operator,
+            dtype,
+            tuple(map(tuple, entry["shapes"] if "shapes" in entry else [entry.get("shape", [])])),
+            {name: sample for name, sample in entry.get("set", {}).items() if name in operator.parameters},
+            layout=entry.get("layout", "dense"),
+            special=entry.get("special", False),
+        )
+        for dtype in operator.spec.dtypes
+        for entry in operator.spec.cases
+    ]

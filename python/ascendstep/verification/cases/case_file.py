@@ -1,0 +1,188 @@
+"""Turns a user's YAML or CSV file into cases, checking all that can be checked before anything runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ascendstep.errors import ArgumentError
+from ascendstep.verification.cases.case import LAYOUTS, Case, Operator
+from ascendstep.verification.cases.csv_records import read_csv_records
+from ascendstep.verification.cases.plan import open_input, options, plan_tensors
+from ascendstep.verification.cases.records import LineError, Node, at_line
+from ascendstep.verification.cases.values import read_bool, read_integer, read_number, read_sample, read_shapes
+from ascendstep.verification.cases.yaml_records import VERSION, read_yaml_records
+from ascendstep.verification.comparison.tolerance import Criteria
+from ascendstep.verification.notation import Shape, fold, parse_dtype, quote, unknown
+from ascendstep.verification.tensor_files.stored import StoredTensor
+
+SUFFIXES = (".yaml", ".yml", ".csv", ".tsv")
+MAX_FILE_BYTES = 1 << 20
+
+_KEYS = ("name", "op", "dtype", "shape", "seed", "layout", "special", "standard", "rtol", "atol", "note", "set")
+_SYNONYMS = {"operator": "op", "opname": "op", "casename": "name", "dtypes": "dtype", "shapes": "shape"}
+_SPELLINGS = {**{key: key for key in _KEYS}, **_SYNONYMS}
+
+FindOperator = Callable[[str | None], Operator]
+
+
+def read_case_file(path: Path, find_operator: FindOperator) -> list[Case]:
+    """`find_operator` gets the `op` of each case, or None where there is none."""
+    with path.open("rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1)
+    try:
+        if len(data) > MAX_FILE_BYTES:
+            raise ArgumentError(f"a case file may have at most {MAX_FILE_BYTES:,} bytes")
+        text = _decode(data)
+        if path.suffix.lower() in (".yaml", ".yml"):
+            records = read_yaml_records(text)
+        else:
+            records = read_csv_records(text, lambda column: fold(column) in _SPELLINGS)
+        if not records:
+            raise ArgumentError("holds no cases")
+        return [case for record in records for case in _Record(record, path.parent, find_operator).cases()]
+    except ArgumentError as error:
+        raise ArgumentError(f"{path}: {error}") from None
+
+
+def case_to_yaml(case: Case) -> str:
+    shapes = [list(shape) for shape in case.shapes]
+    fields = {
+        "name": case.name,
+        "op": case.operator.name,
+        "dtype": case.dtype,
+        **({"shapes": shapes} if case.operator.takes_lists else {"shape": shapes[0]}),
+        "seed": case.seed,
+        "layout": case.layout,
+        "special": case.special,
+        **case.criteria.given,
+        "set": _with_seed_parameter(case),
+    }
+    return yaml.safe_dump({"version": int(VERSION), "cases": [fields]}, sort_keys=False, default_flow_style=None)
+
+
+def _with_seed_parameter(case: Case) -> dict[str, Any]:
+    """In a file, `seed` also goes to a parameter of that name, unless `set` has it."""
+    parameter = case.operator.parameters.get("seed")
+    return {**({"seed": parameter.sample} if parameter else {}), **case.samples}
+
+
+def _decode(data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        raise LineError(data.count(b"\n", 0, error.start) + 1, "this is not UTF-8; save the file as UTF-8") from None
+
+
+class _Record:
+    """One entry or row. Keys that are not a case's own name parameters, as those under `set` do."""
+
+    def __init__(self, record: Node, folder: Path, find_operator: FindOperator) -> None:
+        self._line = record.line
+        self._fields: dict[str, Node] = {}
+        others: list[tuple[str, Node]] = []
+        for key, node in record.mapping.items():
+            if (own := _SPELLINGS.get(fold(key))) is None:
+                others.append((key, node))
+            elif self._fields.setdefault(own, node) is not node:
+                raise LineError(node.line, f"{own} is given twice")
+        if "set" in self._fields and self._fields["set"].value != "":
+            others += self._fields["set"].mapping.items()
+        self._operator = self._read("op", lambda node: find_operator(node.text), None) or self._default(find_operator)
+        self._samples = self._read_samples(others, folder)
+
+    def _default(self, find_operator: FindOperator) -> Operator:
+        with at_line(self._line):
+            return find_operator(None)
+
+    def _read(self, key: str, parse: Callable[[Node], Any], default: Any) -> Any:
+        if key not in self._fields:
+            return default
+        with at_line(self._fields[key].line, key):
+            return parse(self._fields[key])
+
+    def _read_samples(self, given: list[tuple[str, Node]], folder: Path) -> dict[str, Any]:
+        settable = {name: p for name, p in self._operator.parameters.items() if p.type != "shape"}
+        spellings = {fold(name): p for p in settable.values() for name in (p.name, p.stem, p.python)}
+        samples: dict[str, Any] = {}
+        for key, node in given:
+            if (parameter := spellings.get(fold(key))) is None:
+                raise LineError(node.line, f"{self._operator.name}: {unknown('key', key, [*_KEYS, *settable])}")
+            if parameter.python in samples:
+                raise LineError(node.line, f"{parameter.python} is given twice")
+            samples[parameter.python] = read_sample(parameter, node, folder)
+        if "seed" in settable and "seed" in self._fields:
+            samples.setdefault("seed", read_sample(settable["seed"], self._fields["seed"], folder))
+        return samples
+
+    def cases(self) -> list[Case]:
+        """One for each dtype. What the record leaves out comes from its files, if it has any."""
+        with at_line(self._line), ExitStack() as stack:
+            stored = self._stored_inputs(stack)
+            shapes = self._read("shape", read_shapes, tuple(tensor.shape for tensor in stored))
+            self._check_shapes(shapes)
+            usual = self._operator.spec.dtypes
+            inferred = [tensor.dtype.name for tensor in stored[:1] if tensor.dtype.name in usual]
+            case = Case(
+                self._read("name", lambda node: node.text, "") or f"line_{self._line}",
+                self._operator,
+                "",
+                shapes,
+                self._samples,
+                seed=self._read("seed", lambda node: read_integer(node.text), 0),
+                layout=self._read("layout", _read_layout, "dense"),
+                special=self._read("special", lambda node: read_bool(node.text), False),
+                criteria=Criteria(
+                    self._read("standard", lambda node: node.text.lower(), None),
+                    *(self._read(key, lambda node: read_number(node.text), None) for key in ("rtol", "atol")),
+                ),
+            )
+            self._check_values(case)
+            cases = [replace(case, dtype=dtype) for dtype in self._read("dtype", self._read_dtypes, inferred or usual)]
+            for each in cases:
+                plan_tensors(each, stack)
+            return cases
+
+    def _stored_inputs(self, stack: ExitStack) -> list[StoredTensor]:
+        """The files of the first parameter that has the case's own shape and dtype, and comes from files."""
+        for name, parameter in self._operator.parameters.items():
+            sample = self._samples.get(name)
+            files = [options(item).get("file") for item in (sample if isinstance(sample, list) else [sample])]
+            if files and all(files) and parameter.dtype == "T" and not (parameter.elements or parameter.one_per):
+                entries = [open_input(str(file), name, stack) for file in files]
+                if len(stored := [entry for entry in entries if isinstance(entry, StoredTensor)]) == len(entries):
+                    return stored
+        return []
+
+    def _check_shapes(self, shapes: tuple[Shape, ...]) -> None:
+        if not shapes:
+            raise ArgumentError("the case has no shape")
+        if len(shapes) > 1 and not self._operator.takes_lists:
+            raise ArgumentError(f"{self._operator.name} takes one shape, not {len(shapes)}")
+
+    def _check_values(self, case: Case) -> None:
+        for name, parameter in self._operator.parameters.items():
+            sample = case.sample(parameter)
+            if sample is None and not (parameter.is_tensor or parameter.nullable or parameter.type == "shape"):
+                raise ArgumentError(f"the case gives no value for {name}")
+            if parameter.one_per and isinstance(sample, list) and len(sample) != len(case.shapes):
+                raise ArgumentError(f"{name} has {len(sample)} items, but the case has {len(case.shapes)} shapes")
+
+    def _read_dtypes(self, node: Node) -> list[str]:
+        words = [word for item in node.items for word in item.text.strip("[]").replace(",", " ").split()]
+        dtypes = list(dict.fromkeys(parse_dtype(word).name for word in words))
+        allowed = self._operator.spec.dtypes
+        if not dtypes or (self._operator.bound is None and not set(dtypes) <= set(allowed)):
+            raise ArgumentError(f"{self._operator.name} takes {', '.join(allowed)}, not {quote(' '.join(dtypes))}")
+        return dtypes
+
+
+def _read_layout(node: Node) -> str:
+    if node.text.lower() not in LAYOUTS:
+        raise ArgumentError(unknown("layout", node.text, LAYOUTS))
+    return node.text.lower()

@@ -1,0 +1,1 @@
+"""The one comparison behind `verify`, `compare` and `assert_close`."""

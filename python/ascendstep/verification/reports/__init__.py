@@ -1,0 +1,1 @@
+"""Results as a terminal table, JSON, JUnit XML and an HTML page."""

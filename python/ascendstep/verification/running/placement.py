@@ -1,0 +1,26 @@
+"""Lays a tensor out in memory, with filler around it and in its gaps, so that a stray write shows."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ascendstep.verification.notation import Array, bits_of
+from ascendstep.verification.running.inputs import filled
+
+_GUARD_ELEMENTS = 64
+
+
+class Placed:
+    def __init__(self, values: Array, layout: str) -> None:
+        step = 2 if layout == "strided" else 1
+        start = _GUARD_ELEMENTS + (1 if layout == "offset" else 0)
+        self._buffer = filled((start + step * values.size + _GUARD_ELEMENTS,), values.dtype)
+        self._inside = slice(start, start + step * values.size, step)
+        flat = self._buffer[self._inside][:: -1 if layout == "reversed" else 1]
+        self.view: Array = flat.reshape(values.shape, order="F" if layout == "transposed" else "C")
+        self.view[...] = values
+
+    def stray_writes(self) -> int:
+        """How many elements outside the tensor have changed."""
+        changed = bits_of(self._buffer) != bits_of(filled((1,), self._buffer.dtype))
+        return int(np.count_nonzero(changed) - np.count_nonzero(changed[self._inside]))

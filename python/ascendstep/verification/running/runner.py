@@ -1,0 +1,101 @@
+"""Runs cases on pairs of targets."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ascendstep.errors import Error, KernelError
+from ascendstep.verification.cases.case import Case
+from ascendstep.verification.comparison.result import Finding
+from ascendstep.verification.reports.report import Result
+from ascendstep.verification.running.inputs import Arguments, filled, make_arguments
+from ascendstep.verification.running.judge import judge
+from ascendstep.verification.running.replay import save_case, save_tensors
+from ascendstep.verification.running.shrink import shrink
+from ascendstep.verification.running.targets import Golden, Outcome, Target
+
+# Per operator and target. One fault usually fails many cases.
+SHRUNK_FAILURES = 3
+
+
+@dataclass(frozen=True)
+class Pairing:
+    target: Target
+    reference: Target
+    replay_options: Sequence[str] = ()
+    """What selects this pairing on the command line."""
+
+
+@dataclass
+class _Trial:
+    """One case. It makes the inputs once, and runs each reference once."""
+
+    case: Case
+    arguments: Arguments = field(default_factory=dict)
+    outcomes: dict[Target, Outcome] = field(default_factory=dict)
+
+    def run(self, pairing: Pairing) -> Result:
+        case, started = self.case, time.perf_counter()
+        labels = (pairing.target.label, pairing.reference.label)
+        result = Result(case.name, case.operator.name, case.dtype, *labels, case.describe())
+        try:
+            self.arguments = self.arguments or make_arguments(case)
+            expected, actual = self._outcome(pairing.reference), self._outcome(pairing.target)
+            vendor = pairing.target.is_vendor or pairing.reference.is_vendor
+            result.comparisons = judge(case, self.arguments, expected, actual, vendor)
+            result.faults = expected.faults + actual.faults
+        except KernelError as error:
+            result.faults = [Finding("kernel", str(error))]
+        except (Error, MemoryError) as error:
+            result.refusal = str(error) or "out of memory"
+        result.seconds = time.perf_counter() - started
+        return result
+
+    def _outcome(self, target: Target) -> Outcome:
+        if target not in self.outcomes:
+            self.outcomes[target] = target.run(self.case, self.arguments)
+            if isinstance(target, Golden) and self.case.operator.bound is not None:
+                self._shape_outputs_like(self.outcomes[target])
+        return self.outcomes[target]
+
+    def _shape_outputs_like(self, golden: Outcome) -> None:
+        """A prototype says nothing of shapes, so the golden model's results do."""
+        for name, tensors in golden.outputs.items():
+            parameter = self.case.operator.parameters[name]
+            if parameter.access == "write" and parameter.type == "tensor":
+                self.arguments[name] = filled(tensors[0].shape, self.arguments[name].dtype)
+
+
+class Runner:
+    def __init__(self, pairings: Sequence[Pairing], failures: Path) -> None:
+        self._pairings = pairings
+        self._failures = failures
+        self._shrunk: Counter[tuple[str, str]] = Counter()
+
+    def run(self, case: Case) -> Iterator[Result]:
+        trial = _Trial(case)
+        for pairing in self._pairings:
+            result = trial.run(pairing)
+            if result.status == "failed":
+                try:
+                    self._preserve(trial, pairing, result)
+                except OSError as error:
+                    result.faults.append(Finding("unsaved", f"the case could not be saved: {error}"))
+            yield result
+
+    def _preserve(self, trial: _Trial, pairing: Pairing, result: Result) -> None:
+        self._shrunk[result.operator, result.target] += 1
+        if self._shrunk[result.operator, result.target] > SHRUNK_FAILURES:
+            _, result.replay = save_case(trial.case, self._failures, pairing.replay_options)
+            return
+        smallest = shrink(trial.case, lambda case: _Trial(case).run(pairing).status == "failed")
+        if smallest is not trial.case:
+            trial, result.shrunk = _Trial(smallest), smallest.describe()
+            trial.run(pairing)
+        folder, result.replay = save_case(smallest, self._failures, pairing.replay_options)
+        sides = {"expected": trial.outcomes.get(pairing.reference), "actual": trial.outcomes.get(pairing.target)}
+        save_tensors(folder, smallest, trial.arguments, {side: outcome for side, outcome in sides.items() if outcome})

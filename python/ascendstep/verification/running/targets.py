@@ -1,0 +1,127 @@
+"""The things that can run a case: a golden model, or an implementation on a device."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from ascendstep import golden
+from ascendstep.errors import ArgumentError
+from ascendstep.verification.cases.case import Case, Operator
+from ascendstep.verification.comparison.result import Finding
+from ascendstep.verification.notation import Array, bits_of
+from ascendstep.verification.running.inputs import Arguments, tensors_of
+from ascendstep.verification.running.placement import Placed
+
+
+@dataclass
+class Outcome:
+    outputs: dict[str, list[Array]]
+    """By Python name, without those that are null."""
+    faults: list[Finding] = field(default_factory=list)
+
+
+class Target(Protocol):
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def is_vendor(self) -> bool: ...
+
+    def run(self, case: Case, arguments: Arguments) -> Outcome:
+        """Leaves `arguments` as they are."""
+
+
+@dataclass(frozen=True)
+class Golden:
+    find: Callable[[str], Callable[..., Any]] = lambda name: getattr(golden, name)
+    """The model of an operator, by its name."""
+    label: str = "golden"
+    is_vendor: bool = False
+
+    def run(self, case: Case, arguments: Arguments) -> Outcome:
+        operator, model = case.operator, self.find(case.operator.name)
+        copies = _map_tensors(operator, arguments, lambda _, tensor: tensor.copy())
+        try:
+            if operator.bound is None:
+                returned = model(**_keywords(operator, copies))
+            else:
+                returned = model(*(copies[name] for name, p in operator.parameters.items() if p.access != "write"))
+        except Exception as error:
+            raise ArgumentError(f"the golden model raised {type(error).__name__}: {error}") from error
+
+        values = [returned] if len(operator.outputs) == 1 and not isinstance(returned, tuple) else returned
+        if not isinstance(values, tuple | list) or len(values) != len(operator.outputs):
+            names = ", ".join(parameter.python for parameter in operator.outputs)
+            raise ArgumentError(f"the golden model must return {len(operator.outputs)} values: {names}")
+        outputs = {}
+        for parameter, value in zip(operator.outputs, values, strict=True):
+            if given := tensors_of(arguments[parameter.python]):
+                items = list(value) if parameter.type == "tensors" and isinstance(value, tuple | list) else [value]
+                if len(items) != len(given) or any(item is None for item in items):
+                    raise ArgumentError(f"the golden model must return {len(given)} tensors for {parameter.python}")
+                outputs[parameter.python] = [np.asarray(item) for item in items]
+        return Outcome(outputs)
+
+
+@dataclass(frozen=True)
+class Device:
+    device: str
+    is_vendor: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.device} (vendor)" if self.is_vendor else self.device
+
+    def run(self, case: Case, arguments: Arguments) -> Outcome:
+        operator = case.operator
+        placed: dict[str, list[Placed]] = {name: [] for name in arguments}
+
+        def place(name: str, tensor: Array) -> Array:
+            placed[name].append(Placed(tensor, case.layout))
+            return placed[name][-1].view
+
+        self._call(operator, _map_tensors(operator, arguments, place))
+
+        outcome = Outcome({})
+        for name, items in placed.items():
+            if stray := sum(item.stray_writes() for item in items):
+                outcome.faults.append(Finding("outside", f"{self.label} wrote to {stray:,} elements outside {name}"))
+            if items and operator.parameters[name].is_output:
+                outcome.outputs[name] = [item.view for item in items]
+            elif items and not all(map(_same_bits, items, tensors_of(arguments[name]))):
+                outcome.faults.append(Finding("input_changed", f"{self.label} changed the input {name}"))
+        return outcome
+
+    def _call(self, operator: Operator, arguments: Arguments) -> None:
+        if operator.bound is not None:
+            operator.bound(*arguments.values(), device=self.device)
+            return
+        function = getattr(importlib.import_module("ascendstep.ops"), operator.name)
+        choice = {"implementation": "vendor"} if self.is_vendor else {}
+        function(**_keywords(operator, arguments), device=self.device, **choice)
+
+
+def _same_bits(placed: Placed, original: Array) -> bool:
+    return np.array_equal(bits_of(placed.view), bits_of(original))
+
+
+def _map_tensors(operator: Operator, arguments: Arguments, convert: Callable[[str, Array], Array]) -> Arguments:
+    converted = dict(arguments)
+    for name, parameter in operator.parameters.items():
+        if parameter.is_tensor and arguments[name] is not None:
+            items = [convert(name, tensor) for tensor in tensors_of(arguments[name])]
+            converted[name] = items if parameter.type == "tensors" else items[0]
+    return converted
+
+
+def _keywords(operator: Operator, arguments: Arguments) -> Arguments:
+    keywords = dict(arguments)
+    for keyword, members in operator.spec.functions[operator.name].interleave.items():
+        lists = [keywords.pop(operator.spec.parameter(member).python) for member in members]
+        keywords[keyword] = [items and items[index] for index in range(len(lists[0])) for items in lists]
+    return keywords

@@ -1,0 +1,1 @@
+"""Files of tensors, which may be far larger than memory."""
