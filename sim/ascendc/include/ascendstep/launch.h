@@ -25,6 +25,8 @@ struct Launch {
     uint64_t workspaceBytes = 0;
     // Calls the kernel's entry function. It is run once for each core.
     std::function<void()> kernel;
+    // Vector cores in each block, unless the kernel declares its type: 2 where it also has the block's matrix core.
+    uint32_t coresPerBlock = 1;
 };
 
 // Runs a kernel to its end on the calling thread, and returns the report if it broke a rule.

@@ -1,0 +1,14 @@
+# The Ascend C API on simulated cores, with every rule checked.
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(ascendc_sim OBJECT ${sources})
+target_include_directories(ascendc_sim PUBLIC include)
+target_link_libraries(ascendc_sim PUBLIC Threads::Threads)
+
+# The Unified Buffer is bytes that are viewed as any type.
+target_compile_options(ascendc_sim PRIVATE -fno-strict-aliasing -fno-trapping-math -fopenmp-simd
+                       $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
+
+# One translation unit compiles in a third of the time that the files take apart.
+set_target_properties(ascendc_sim PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+install(DIRECTORY include/ DESTINATION ${NATIVE_DIR}/include)

@@ -1,0 +1,89 @@
+// What the thin templates of the Ascend C API hand to the simulated core, which is compiled once.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "ascendstep/ascendc/floats.h"
+
+namespace ascendstep::aicore {
+
+// As a default argument, Here() is the line of the kernel that makes the call.
+struct Caller {
+    static Caller Here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) { return {file, line}; }
+    const char* file;
+    int line;
+};
+
+#define ASCENDSTEP_CALLER ::ascendstep::aicore::Caller caller = ::ascendstep::aicore::Caller::Here()
+
+struct Site {
+    const char* call;
+    Caller caller;
+};
+
+// A place in the Unified Buffer (UB), and the lease on a buffer through which the kernel came by it.
+struct Local {
+    uint64_t address = 0;
+    uint32_t buffer = 0;
+    uint32_t lease = 0;
+};
+
+// A place in global memory, and the pointer that it was derived from, whose allocation it must stay in.
+struct Global {
+    uintptr_t address = 0;
+    uintptr_t origin = 0;
+};
+
+enum class Type : uint8_t { kHalf, kBfloat16, kFloat, kInt8, kUint8, kInt16, kUint16, kInt32, kUint32, kInt64 };
+
+template <typename... Ts>
+struct Types {
+    template <typename T>
+    static constexpr bool kHas = (std::is_same_v<T, Ts> || ...);
+
+    template <typename T>
+    static constexpr int IndexOf() {
+        int index = 0;
+        (void)((std::is_same_v<T, Ts> || (++index, false)) || ...);
+        return index;
+    }
+};
+
+// In the order of Type.
+using VectorTypes = Types<half, bfloat16_t, float, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t>;
+
+template <typename T>
+inline constexpr Type kTypeOf = static_cast<Type>(VectorTypes::IndexOf<T>());
+
+template <typename T>
+inline uint64_t BitsOf(const T& value) {
+    static_assert(sizeof(T) <= sizeof(uint64_t));
+    uint64_t bits = 0;
+    std::memcpy(&bits, &value, sizeof(T));
+    return bits;
+}
+
+}  // namespace ascendstep::aicore
+
+// Refuses to compile `name` for any T but those listed.
+#define ASCENDSTEP_REQUIRE_TYPE(name, T, ...)                                 \
+    static_assert(::ascendstep::aicore::Types<__VA_ARGS__>::template kHas<T>, \
+                  "Atlas A2 has " #name " only for " #__VA_ARGS__)
+
+namespace AscendC {
+
+namespace aicore = ::ascendstep::aicore;
+
+inline constexpr uint16_t ONE_BLK_SIZE = 32;
+inline constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
+inline constexpr uint8_t MAX_REPEAT_TIMES = 255;
+inline constexpr int32_t DEFAULT_BLK_NUM = 8;
+inline constexpr int32_t DEFAULT_BLK_STRIDE = 1;
+inline constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
+
+template <typename T, typename U>
+struct IsSameType : std::is_same<T, U> {};
+
+}  // namespace AscendC

@@ -1,0 +1,81 @@
+// The two 16-bit float types. Conversions round to nearest even, and are branch-free so that loops of them vectorise.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+namespace ascendstep::aicore {
+
+template <typename To, typename From>
+inline To BitCast(const From& from) {
+    static_assert(sizeof(To) == sizeof(From));
+    To to;
+    std::memcpy(static_cast<void*>(&to), &from, sizeof(to));
+    return to;
+}
+
+inline constexpr uint32_t kFloatInfinity = 0x7F800000;
+inline constexpr uint32_t kHalfToFloatBias = (127 - 15) << 23;
+
+inline float HalfBitsToFloat(uint16_t bits) {
+    const uint32_t shifted = (bits & 0x7FFFu) << 13;
+    const uint32_t exponent = bits & 0x7C00u;
+    const uint32_t normal = shifted + (exponent == 0x7C00u ? 2 * kHalfToFloatBias : kHalfToFloatBias);
+    const float subnormal = static_cast<float>(bits & 0x3FF) * 0x1p-24f;
+    const uint32_t magnitude = exponent == 0 ? BitCast<uint32_t>(subnormal) : normal;
+    return BitCast<float>(magnitude | (bits & 0x8000u) << 16);
+}
+
+inline uint16_t FloatToHalfBits(float value) {
+    const uint32_t bits = BitCast<uint32_t>(value);
+    const uint32_t magnitude = bits & 0x7FFFFFFF;
+    const uint32_t normal = (magnitude - kHalfToFloatBias + 0xFFF + (magnitude >> 13 & 1)) >> 13;
+    // Floats just above 0.5 are spaced like subnormal halves, so the addition does the rounding.
+    const uint32_t subnormal = BitCast<uint32_t>(BitCast<float>(magnitude) + 0.5f) - BitCast<uint32_t>(0.5f);
+    const uint32_t finite = magnitude < BitCast<uint32_t>(0x1p-14f) ? subnormal : normal;
+    const uint32_t special = magnitude > kFloatInfinity ? 0x7E00 : 0x7C00;
+    const uint32_t result = magnitude < BitCast<uint32_t>(0x1p16f) ? finite : special;
+    return static_cast<uint16_t>(result | (bits >> 16 & 0x8000));
+}
+
+inline uint16_t FloatToBfloat16Bits(float value) {
+    const uint32_t bits = BitCast<uint32_t>(value);
+    const uint32_t rounded = bits + 0x7FFF + (bits >> 16 & 1);
+    const bool isNan = (bits & 0x7FFFFFFF) > kFloatInfinity;
+    return static_cast<uint16_t>((isNan ? bits | 0x400000 : rounded) >> 16);
+}
+
+template <typename T>
+using IfNumber = std::enable_if_t<std::is_arithmetic_v<T>, bool>;
+
+}  // namespace ascendstep::aicore
+
+struct half {
+    half() = default;
+    template <typename T, ascendstep::aicore::IfNumber<T> = true>
+    half(T value) : bits(ascendstep::aicore::FloatToHalfBits(static_cast<float>(value))) {}
+    operator float() const { return ascendstep::aicore::HalfBitsToFloat(bits); }
+
+    uint16_t bits;
+};
+
+struct bfloat16_t {
+    bfloat16_t() = default;
+    template <typename T, ascendstep::aicore::IfNumber<T> = true>
+    bfloat16_t(T value) : bits(ascendstep::aicore::FloatToBfloat16Bits(static_cast<float>(value))) {}
+    template <typename T, ascendstep::aicore::IfNumber<T> = true>
+    explicit operator T() const {
+        static_assert(sizeof(T) == 0, "The scalar unit of Atlas A2 cannot cast a bfloat16_t: use AscendC::ToFloat");
+        return {};
+    }
+
+    uint16_t bits;
+};
+
+namespace AscendC {
+
+inline float ToFloat(const bfloat16_t& value) { return ascendstep::aicore::BitCast<float>(uint32_t{value.bits} << 16); }
+inline bfloat16_t ToBfloat16(const float& value) { return value; }
+
+}  // namespace AscendC

@@ -1,0 +1,70 @@
+// A kernel's entry: qualifiers, tiling data, and which core it is on.
+#pragma once
+
+#include <math.h>  // The scalar unit's sqrt(float) is in the global namespace.
+
+#include <cstdio>
+
+#include "ascendstep/ascendc/base.h"
+
+#define __global__
+#define __aicore__
+#define __gm__
+#define __ubuf__
+#define GM_ADDR __gm__ uint8_t*
+
+#ifndef __CCE_AICORE__
+#define __CCE_AICORE__ 220
+#endif
+
+#define ASCEND_IS_AIV constexpr(true)
+#define ASCEND_IS_AIC constexpr(false)
+
+enum KernelMetaType : uint8_t {
+    KERNEL_TYPE_AIV_ONLY,
+    KERNEL_TYPE_MIX_AIV_1_0,
+    KERNEL_TYPE_MIX_AIC_1_1,
+    KERNEL_TYPE_MIX_AIC_1_2,
+};
+
+namespace ascendstep::aicore {
+
+uint64_t TilingKey();
+void DeclareKernelType(KernelMetaType type);
+void ReadTiling(const Site& site, void* data, const void* tiling, size_t bytes);
+
+template <typename T>
+T TilingData(const void* tiling, ASCENDSTEP_CALLER) {
+    T data;
+    ReadTiling({"GET_TILING_DATA", caller}, &data, tiling, sizeof(T));
+    return data;
+}
+
+}  // namespace ascendstep::aicore
+
+#define KERNEL_TASK_TYPE_DEFAULT(type) ::ascendstep::aicore::DeclareKernelType(type)
+#define TILING_KEY_IS(key) (::ascendstep::aicore::TilingKey() == (key))
+#define REGISTER_TILING_DEFAULT(T) using AscendstepTilingData [[maybe_unused]] = T
+
+// Test programs written for CANN's CPU debugging bring their own versions of these two.
+#ifndef GET_TILING_DATA_WITH_STRUCT
+#define GET_TILING_DATA_WITH_STRUCT(T, name, tiling) \
+    [[maybe_unused]] T name = ::ascendstep::aicore::TilingData<T>(tiling)
+#endif
+#ifndef GET_TILING_DATA
+#define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(AscendstepTilingData, name, tiling)
+#endif
+
+namespace AscendC {
+
+int64_t GetBlockIdx();
+int64_t GetBlockNum();
+int64_t GetSubBlockIdx();
+int64_t GetTaskRation();
+GM_ADDR GetSysWorkSpacePtr();
+GM_ADDR GetUserWorkspace(GM_ADDR workspace);
+[[noreturn]] void Trap(ASCENDSTEP_CALLER);
+
+using std::printf;
+
+}  // namespace AscendC

@@ -1,0 +1,104 @@
+// Which elements a vector call works on: the first `count`, or a mask, a number of repeats and strides.
+#pragma once
+
+#include "ascendstep/ascendc/tensor.h"
+
+namespace ascendstep::aicore {
+
+// The `mask` argument: a number of leading lanes, or a bit for each lane.
+struct Mask {
+    template <typename T, std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T>, bool> = true>
+    Mask(T leading) : low(static_cast<uint64_t>(leading)) {}
+    Mask(const uint64_t bits[]) : low(bits[0]), high(bits[1]), isBits(true) {}
+
+    uint64_t low;
+    uint64_t high = 0;
+    bool isBits = false;
+};
+
+struct Lanes {
+    static Lanes Count(int64_t count, bool setsMask = true) { return {true, count, 0, setsMask}; }
+    // The chip takes `repeats` as a uint8_t. Here it arrives whole, so that 256 is reported and not taken for 0.
+    static Lanes Repeat(Mask mask, int64_t repeats, bool setsMask = true) { return {false, repeats, mask, setsMask}; }
+
+    bool isCount;
+    int64_t number;
+    Mask mask;
+    bool setsMask;
+};
+
+// Strides count 32-byte blocks.
+struct Operand {
+    template <typename T>
+    Operand(const AscendC::LocalTensor<T>& tensor, uint32_t blocks = 1, uint32_t repeats = 8)
+        : place(PlaceOf(tensor)), type(kTypeOf<T>), bytes(sizeof(T)), blockStride(blocks), repeatStride(repeats) {}
+
+    Local place;
+    Type type;
+    uint32_t bytes;
+    uint32_t blockStride;
+    uint32_t repeatStride;
+};
+
+void LoadMaskRegister(const Site& site, const Mask& mask, uint32_t elementBytes);
+
+}  // namespace ascendstep::aicore
+
+namespace AscendC {
+
+struct UnaryRepeatParams {
+    UnaryRepeatParams() = default;
+    UnaryRepeatParams(uint16_t dstBlock, uint16_t srcBlock, uint8_t dstRepeat, uint8_t srcRepeat)
+        : dstBlkStride(dstBlock), srcBlkStride(srcBlock), dstRepStride(dstRepeat), srcRepStride(srcRepeat) {}
+
+    uint16_t dstBlkStride = DEFAULT_BLK_STRIDE;
+    uint16_t srcBlkStride = DEFAULT_BLK_STRIDE;
+    uint8_t dstRepStride = DEFAULT_REPEAT_STRIDE;
+    uint8_t srcRepStride = DEFAULT_REPEAT_STRIDE;
+};
+
+struct BinaryRepeatParams {
+    BinaryRepeatParams() = default;
+    BinaryRepeatParams(uint8_t dstBlock, uint8_t src0Block, uint8_t src1Block, uint8_t dstRepeat, uint8_t src0Repeat,
+                       uint8_t src1Repeat)
+        : dstBlkStride(dstBlock),
+          src0BlkStride(src0Block),
+          src1BlkStride(src1Block),
+          dstRepStride(dstRepeat),
+          src0RepStride(src0Repeat),
+          src1RepStride(src1Repeat) {}
+
+    uint8_t dstBlkStride = DEFAULT_BLK_STRIDE;
+    uint8_t src0BlkStride = DEFAULT_BLK_STRIDE;
+    uint8_t src1BlkStride = DEFAULT_BLK_STRIDE;
+    uint8_t dstRepStride = DEFAULT_REPEAT_STRIDE;
+    uint8_t src0RepStride = DEFAULT_REPEAT_STRIDE;
+    uint8_t src1RepStride = DEFAULT_REPEAT_STRIDE;
+};
+
+// The operand `name`, with its strides from `params`.
+#define ASCENDSTEP_STRIDED(name) ::ascendstep::aicore::Operand(name, params.name##BlkStride, params.name##RepStride)
+
+enum class MaskMode : uint8_t { NORMAL, COUNTER };
+inline constexpr uint64_t MASK_PLACEHOLDER = 0;
+
+void SetMaskCount();
+void SetMaskNorm();
+void ResetMask();
+
+template <typename T, MaskMode mode = MaskMode::NORMAL>
+void SetVectorMask(uint64_t high, uint64_t low, ASCENDSTEP_CALLER) {
+    const uint64_t bits[] = {low, high};
+    aicore::LoadMaskRegister({"SetVectorMask", caller}, bits, sizeof(T));
+}
+
+template <typename T, MaskMode mode = MaskMode::NORMAL>
+void SetVectorMask(int32_t length, ASCENDSTEP_CALLER) {
+    if constexpr (mode == MaskMode::COUNTER) {
+        SetVectorMask<T, mode>(0, length, caller);
+    } else {
+        aicore::LoadMaskRegister({"SetVectorMask", caller}, length, sizeof(T));
+    }
+}
+
+}  // namespace AscendC

@@ -1,0 +1,133 @@
+// Views of the Unified Buffer and of global memory, and the scalar unit's access to both.
+#pragma once
+
+#include "ascendstep/ascendc/base.h"
+
+namespace ascendstep::aicore {
+
+void ReadScalar(const Site& site, const Local& place, void* value, size_t bytes);
+void ReadScalar(const Site& site, const Global& place, void* value, size_t bytes);
+void WriteScalar(const Site& site, const Local& place, const void* value, size_t bytes);
+void WriteScalar(const Site& site, const Global& place, const void* value, size_t bytes);
+void FlushScalarCache(const Global& place, bool everyLine);
+
+// An operator cannot have a default argument, so its one argument brings the caller's line along.
+struct Index {
+    Index(uint64_t index, ASCENDSTEP_CALLER) : value(index), from(caller) {}
+    uint64_t value;
+    Caller from;
+};
+
+// What tensor(i) gives: it is read or written like a reference, under the checks.
+template <typename Tensor>
+struct Element {
+    using T = typename Tensor::PrimType;
+    operator T() const { return tensor.GetValue(index.value, index.from); }
+    void operator=(T value) { tensor.SetValue(index.value, value, index.from); }
+    void operator=(const Element& other) { *this = static_cast<T>(other); }
+
+    Tensor tensor;
+    Index index;
+};
+
+}  // namespace ascendstep::aicore
+
+namespace AscendC {
+
+enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
+enum class CacheRwMode { READ = 1, WRITE, RW };
+enum class CacheLine { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum class DcciDst { CACHELINE_ALL, CACHELINE_OUT = 2 };
+
+template <typename T>
+class LocalTensor {
+public:
+    using PrimType = T;
+
+    LocalTensor() = default;
+    LocalTensor(const aicore::Local& place, uint32_t bytes) : place_(place), bytes_(bytes) {}
+
+    LocalTensor operator[](uint32_t offset) const {
+        const uint64_t skipped = uint64_t{offset} * sizeof(T);
+        const uint32_t left = skipped < bytes_ ? static_cast<uint32_t>(bytes_ - skipped) : 0;
+        return {{place_.address + skipped, place_.buffer, place_.lease}, left};
+    }
+
+    template <typename U>
+    LocalTensor<U> ReinterpretCast() const {
+        return {place_, bytes_};
+    }
+
+    T GetValue(uint32_t index, ASCENDSTEP_CALLER) const {
+        T value;
+        aicore::ReadScalar({"GetValue", caller}, (*this)[index].place_, &value, sizeof(T));
+        return value;
+    }
+
+    template <typename U>
+    void SetValue(uint32_t index, U value, ASCENDSTEP_CALLER) const {
+        const T converted = static_cast<T>(value);
+        aicore::WriteScalar({"SetValue", caller}, (*this)[index].place_, &converted, sizeof(T));
+    }
+
+    aicore::Element<LocalTensor> operator()(aicore::Index index) const { return {*this, index}; }
+    uint32_t GetSize() const { return bytes_ / sizeof(T); }
+    void SetSize(uint32_t size) { bytes_ = size * sizeof(T); }
+
+    friend const aicore::Local& PlaceOf(const LocalTensor& tensor) { return tensor.place_; }
+
+private:
+    aicore::Local place_;
+    uint32_t bytes_ = 0;
+};
+
+template <typename T>
+class GlobalTensor {
+public:
+    using PrimType = T;
+
+    // As on the chip, `size` limits nothing. Accesses are checked against the allocation.
+    void SetGlobalBuffer(T* buffer, uint64_t size = 0) {
+        place_.address = place_.origin = reinterpret_cast<uintptr_t>(buffer);
+        size_ = size;
+    }
+
+    GlobalTensor operator[](uint64_t offset) const {
+        GlobalTensor rest = *this;
+        rest.place_.address += offset * sizeof(T);
+        rest.size_ -= offset < size_ ? offset : size_;
+        return rest;
+    }
+
+    T GetValue(uint64_t offset, ASCENDSTEP_CALLER) const {
+        T value;
+        aicore::ReadScalar({"GetValue", caller}, (*this)[offset].place_, &value, sizeof(T));
+        return value;
+    }
+
+    void SetValue(uint64_t offset, T value, ASCENDSTEP_CALLER) {
+        aicore::WriteScalar({"SetValue", caller}, (*this)[offset].place_, &value, sizeof(T));
+    }
+
+    aicore::Element<GlobalTensor> operator()(aicore::Index index) const { return {*this, index}; }
+    const T* GetPhyAddr() const { return GetPhyAddr(0); }
+    T* GetPhyAddr(uint64_t offset) const { return reinterpret_cast<T*>((*this)[offset].place_.address); }
+    uint64_t GetSize() const { return size_; }
+
+    // The hint changes a copy's speed and nothing else.
+    template <CacheRwMode rwMode = CacheRwMode::RW>
+    void SetL2CacheHint(CacheMode) {}
+
+    friend const aicore::Global& PlaceOf(const GlobalTensor& tensor) { return tensor.place_; }
+
+private:
+    aicore::Global place_;
+    uint64_t size_ = 0;
+};
+
+template <typename T, CacheLine lines, DcciDst destination = DcciDst::CACHELINE_ALL>
+void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
+    aicore::FlushScalarCache(PlaceOf(tensor), lines == CacheLine::ENTIRE_DATA_CACHE);
+}
+
+}  // namespace AscendC

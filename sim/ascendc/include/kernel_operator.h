@@ -1,0 +1,13 @@
+// Ascend C for the vector cores of Atlas A2 and A3, on the simulator. docs/simulator.md lists what is covered.
+#pragma once
+
+#include "ascendstep/ascendc/cast.h"
+#include "ascendstep/ascendc/copy.h"
+#include "ascendstep/ascendc/elementwise.h"
+#include "ascendstep/ascendc/kernel.h"
+#include "ascendstep/ascendc/queue.h"
+#include "ascendstep/ascendc/rearrange.h"
+#include "ascendstep/ascendc/reduce.h"
+#include "ascendstep/ascendc/select.h"
+#include "ascendstep/ascendc/sync.h"
+#include "ascendstep/ascendc/tensor.h"

@@ -1,0 +1,101 @@
+// The arithmetic of Cast.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "arithmetic.h"
+
+namespace ascendstep::aicore {
+namespace {
+
+using AscendC::RoundMode;
+
+float RoundToWhole(float value, RoundMode mode) {
+    switch (mode) {
+        case RoundMode::CAST_FLOOR:
+            return std::floor(value);
+        case RoundMode::CAST_CEIL:
+            return std::ceil(value);
+        case RoundMode::CAST_ROUND:
+            return std::round(value);
+        case RoundMode::CAST_TRUNC:
+            return std::trunc(value);
+        default:
+            return std::rint(value);
+    }
+}
+
+template <typename To, typename Wide>
+To Saturated(Wide value) {
+    using Limits = std::numeric_limits<To>;
+    if (value != value) return 0;
+    if (value >= static_cast<Wide>(Limits::max())) return Limits::max();
+    return value <= static_cast<Wide>(Limits::min()) ? Limits::min() : static_cast<To>(value);
+}
+
+// Picks between the two floats of type To on either side of `value`. A long double holds any int64_t exactly.
+template <typename To>
+To Rounded(long double value, To nearest, RoundMode mode) {
+    using Bits = std::conditional_t<sizeof(To) == 2, uint16_t, uint32_t>;
+    const auto magnitudeOf = [](Bits bits) { return std::fabs(static_cast<long double>(Widen(BitCast<To>(bits)))); };
+    const long double magnitude = std::fabs(value);
+    const auto bits = BitCast<Bits>(nearest);
+    if (value != value || magnitudeOf(bits) == magnitude) return nearest;
+    const Bits inner = magnitudeOf(bits) < magnitude ? bits : bits - 1;
+    const Bits outer = inner + 1;
+    const bool isTie = magnitude - magnitudeOf(inner) == magnitudeOf(outer) - magnitude;
+    switch (mode) {
+        case RoundMode::CAST_FLOOR:
+            return BitCast<To>(value < 0 ? outer : inner);
+        case RoundMode::CAST_CEIL:
+            return BitCast<To>(value < 0 ? inner : outer);
+        case RoundMode::CAST_ROUND:
+            return BitCast<To>(isTie ? outer : bits);
+        case RoundMode::CAST_ODD:
+            return BitCast<To>(inner & 1 ? inner : outer);
+        default:
+            return BitCast<To>(inner);
+    }
+}
+
+template <typename To, typename From>
+To Converted(From from, RoundMode mode) {
+    const auto value = Widen(from);
+    if constexpr (std::is_integral_v<To> && std::is_integral_v<From>) {
+        return Saturated<To>(value);
+    } else if constexpr (std::is_integral_v<To>) {
+        return Saturated<To>(RoundToWhole(value, mode));
+    } else if constexpr (std::is_same_v<To, From>) {
+        return RoundToWhole(value, mode);
+    } else {
+        return Rounded(value, static_cast<To>(value), mode);
+    }
+}
+
+template <typename From, typename To>
+void CastLoop(const Stretch& stretch) {
+    To* dst = reinterpret_cast<To*>(stretch.dst);
+    const auto* src = reinterpret_cast<const From*>(stretch.src[0]);
+    const auto mode = static_cast<RoundMode>(stretch.option);
+    const size_t count = stretch.count;
+    if constexpr (!std::is_integral_v<To> && !std::is_same_v<To, From>) {
+        if (mode == RoundMode::CAST_NONE || mode == RoundMode::CAST_RINT) {
+#pragma omp simd
+            for (size_t i = 0; i < count; ++i) dst[i] = static_cast<To>(Widen(src[i]));
+            return;
+        }
+    }
+    for (size_t i = 0; i < count; ++i) dst[i] = Converted<To>(src[i], mode);
+}
+
+}  // namespace
+
+Loop FindCast(Type from, Type to) {
+#define ASCENDSTEP_MATCH(From, To, modes) \
+    if (from == kTypeOf<From> && to == kTypeOf<To>) return CastLoop<From, To>;
+    ASCENDSTEP_CASTS(ASCENDSTEP_MATCH)
+#undef ASCENDSTEP_MATCH
+    return nullptr;
+}
+
+}  // namespace ascendstep::aicore

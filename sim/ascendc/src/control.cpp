@@ -1,0 +1,109 @@
+// The calls that move no data: each is passed to the part of the current core that keeps its state.
+#include "ascendstep/ascendc/copy.h"
+#include "core.h"
+
+namespace ascendstep::aicore {
+namespace {
+
+Buffers& CurrentBuffers() { return Core::Current().buffers; }
+
+// A buffer's contents are not promised to last from one owner to the next.
+Region Undefined(const Region& region) {
+    Core::Current().undefined.Assign(BitsOfBytes({region.place.address, region.place.address + region.bytes}), true);
+    return region;
+}
+
+}  // namespace
+
+uint64_t TilingKey() { return Core::Current().grid.launch.tilingKey; }
+void DeclareKernelType(KernelMetaType type) { Core::Current().grid.DeclareType(type); }
+void BeginAtomic(const Site& site, Op op, Type type) { Core::Current().atomic = AtomicMode{site, op, type}; }
+
+void RaiseFlag(const Site& site, HardEvent event, int32_t id) { Core::Current().pipes.Set(site, event, id); }
+void AwaitFlag(const Site& site, HardEvent event, int32_t id) { Core::Current().pipes.Wait(site, event, id); }
+void DrainPipe(const Site& site, pipe_t pipe) { Core::Current().pipes.Barrier(site, pipe); }
+
+void AwaitAllCores(const Site& site) {
+    Core& core = Core::Current();
+    if (core.pipes.IsIgnored(site)) return;
+    core.pipes.Barrier(site, PIPE_ALL);
+    core.grid.SyncAll(site, core.index);
+}
+
+void OpenPipe(const Site& site, AscendC::TPipe* pipe) { CurrentBuffers().Open(site, pipe); }
+void ResetPipe(const Site& site) { CurrentBuffers().Reset(site); }
+AscendC::TPipe* CurrentPipe() { return CurrentBuffers().Owner(); }
+
+void ClosePipe(const Site& site, AscendC::TPipe* pipe) noexcept {
+    Core& core = Core::Current();
+    if (core.buffers.Owner() != pipe || std::uncaught_exceptions() > 0) return;
+    try {
+        core.buffers.Close(site);
+    } catch (const Violation& violation) {
+        core.grid.Report(core.index, violation);
+    }
+}
+
+int8_t FindEventId(const Site& site, HardEvent event, bool hold) {
+    return CurrentBuffers().FindEventId(site, event, hold);
+}
+
+void ReleaseEventId(const Site& site, HardEvent event, int32_t id) { CurrentBuffers().ReleaseEventId(site, event, id); }
+
+Region MakeBuffer(const Site& site, uint32_t bytes) { return Undefined(CurrentBuffers().MakeBuffer(site, bytes)); }
+
+Region PartOfBuffer(const Site& site, const Region& buffer, uint64_t offset, uint64_t bytes) {
+    if (buffer.place.lease && offset + bytes > buffer.bytes) {
+        Fail(rule::kOutOfBounds, site,
+             {"asks for bytes ", offset, " to ", offset + bytes, " of a UB buffer of ", buffer.bytes, " bytes"},
+             {"the size counts elements, the offset and InitBuffer count bytes"});
+    }
+    Region part{buffer.place, static_cast<uint32_t>(bytes)};
+    part.place.address += offset;
+    return part;
+}
+
+QueueId MakeQueue(const Site& site, HardEvent handOver, int32_t depth, uint32_t buffers, uint32_t bytes) {
+    return CurrentBuffers().MakeQueue(site, handOver, depth, buffers, bytes);
+}
+
+void Enqueue(const Site& site, QueueId queue, const Local& tensor, HardEvent event) {
+    CurrentBuffers().Enqueue(site, queue, tensor, event);
+}
+
+Region Allocate(const Site& site, QueueId queue) { return Undefined(CurrentBuffers().Allocate(site, queue)); }
+Region Dequeue(const Site& site, QueueId queue, HardEvent event) {
+    return CurrentBuffers().Dequeue(site, queue, event);
+}
+void Free(const Site& site, QueueId queue, const Local& tensor) { CurrentBuffers().Free(site, queue, tensor); }
+void AwaitFreedBuffers(const Site& site, QueueId queue) { CurrentBuffers().AwaitFreed(site, queue); }
+QueueCounts CountBuffers(const Site& site, QueueId queue) { return CurrentBuffers().Count(site, queue); }
+
+}  // namespace ascendstep::aicore
+
+namespace AscendC {
+
+using aicore::Core;
+
+int64_t GetBlockIdx() { return Core::Current().index; }
+int64_t GetBlockNum() { return Core::Current().grid.launch.blockDim; }
+int64_t GetTaskRation() { return Core::Current().grid.CoresPerBlock(); }
+int64_t GetSubBlockIdx() { return GetBlockIdx() % GetTaskRation(); }
+GM_ADDR GetSysWorkSpacePtr() { return Core::Current().grid.launch.workspace; }
+
+// In CPU debugging the launch has no system workspace, and the argument is all the user's.
+GM_ADDR GetUserWorkspace(GM_ADDR workspace) {
+    const auto system = reinterpret_cast<uintptr_t>(GetSysWorkSpacePtr());
+    return system ? reinterpret_cast<GM_ADDR>(system + ascendstep::kSystemWorkspaceBytes) : workspace;
+}
+
+void Trap(aicore::Caller caller) {
+    aicore::Fail(aicore::rule::kMisuse, {"Trap", caller}, {"stops the kernel"}, {"see the condition that led here"});
+}
+
+void SetAtomicNone() { Core::Current().atomic.reset(); }
+void SetMaskCount() { Core::Current().mask.isCounter = true; }
+void SetMaskNorm() { Core::Current().mask.isCounter = false; }
+void ResetMask() { Core::Current().mask = {Core::Current().mask.isCounter}; }
+
+}  // namespace AscendC

@@ -1,0 +1,130 @@
+// DataCopy and DataCopyPad.
+#include "arithmetic.h"
+#include "ascendstep/ascendc/copy.h"
+#include "instruction.h"
+
+namespace ascendstep::aicore {
+namespace {
+
+constexpr int64_t kMaxRows = 4095;
+constexpr int64_t kMaxRowBytes = 2097151;
+
+// False if there is nothing to copy.
+bool CheckRows(const Site& site, const Rows& rows) {
+    RequireRange(site, "blockCount", rows.count, 0, kMaxRows, "split the copy");
+    RequireRange(site, "a length in bytes of", rows.bytes, 0, kMaxRowBytes, "split the copy");
+    return rows.count > 0 && rows.bytes > 0;
+}
+
+// Where the rows lie in one operand.
+struct Side {
+    Range Row(uint64_t row) const { return {start + row * pitch, start + row * pitch + bytes}; }
+
+    uint64_t start;
+    uint64_t bytes;
+    uint64_t pitch;
+};
+
+template <typename Place>
+Side TouchRows(Instruction& copy, Mode mode, const Place& place, uint64_t count, uint64_t bytes, uint64_t gap) {
+    constexpr bool isLocal = std::is_same_v<Place, Local>;
+    const char* name = mode == Mode::kRead ? "src" : "dst";
+    const uint64_t pitch = (isLocal ? WholeBlocks(bytes) : bytes) + gap;
+    if (isLocal) copy.RequireAligned(name, place.address);
+    for (uint64_t row = 0; row < count; ++row) copy.Touch(mode, name, place, row * pitch, bytes);
+    return {place.address, bytes, pitch};
+}
+
+void Pad(Core& core, const Range& bytes, const Padding& padding) {
+    // With no padding asked for on either side, the chip does not use the value to fill up the last block.
+    const bool hasValue = padding.hasValue && padding.left + padding.right > 0;
+    core.undefined.Assign(BitsOfBytes(bytes), !hasValue);
+    if (!hasValue) return;
+    for (uint64_t at = bytes.begin; at < bytes.end; ++at) {
+        core.ub[at] = static_cast<uint8_t>(padding.value >> at % padding.elementBytes * kByteBits);
+    }
+}
+
+void Combine(Core& core, const Site& site, const Range& global, const uint8_t* local) {
+    core.grid.history.ForEachUnwritten(global.Within(core.grid.Workspace()), [&](const Range&) {
+        Fail(rule::kUninitialised, site, {"combines atomically with workspace that this launch has not written"},
+             {"clear it first, then call SyncAll"});
+    });
+    const Type type = core.atomic->type;
+    // A global address need not be aligned for its type.
+    std::vector<uint8_t> values(HostPointer(global.begin), HostPointer(global.end));
+    const Stretch stretch{values.data(), {values.data(), local}, 0, values.size() / SizeOf(type)};
+    FindFormula(core.atomic->op, type, type).loop(stretch);
+    std::memcpy(HostPointer(global.begin), values.data(), values.size());
+}
+
+}  // namespace
+
+void CopyRows(const Site& site, const Local& dst, const Global& src, const Rows& rows, const Padding& padding) {
+    const uint64_t left = padding.left * padding.elementBytes;
+    const uint64_t right = padding.right * padding.elementBytes;
+    RequireRange(site, "a padding in bytes of", std::max(left, right), 0, kBlockBytes, "fill the rest with Duplicate");
+    if (!CheckRows(site, rows)) return;
+    Core& core = Core::Current();
+    Instruction copy(core, site, PIPE_MTE2);
+    const Side from = TouchRows(copy, Mode::kRead, src, rows.count, rows.bytes, rows.srcGap);
+    const Side to = TouchRows(copy, Mode::kWrite, dst, rows.count, WholeBlocks(left + rows.bytes + right), rows.dstGap);
+    copy.Issue();
+
+    for (uint64_t row = 0; row < rows.count; ++row) {
+        const Range global = from.Row(row);
+        const Range padded = to.Row(row);
+        const Range data{padded.begin + left, padded.begin + left + rows.bytes};
+        std::memcpy(core.ub + data.begin, HostPointer(global.begin), rows.bytes);
+        core.undefined.Assign(BitsOfBytes(data), false);
+        core.grid.history.ForEachUnwritten(global.Within(core.grid.Workspace()), [&](const Range& part) {
+            const uint64_t begin = data.begin + (part.begin - global.begin);
+            core.undefined.Assign(BitsOfBytes({begin, begin + part.Size()}), true);
+        });
+        Pad(core, {padded.begin, data.begin}, padding);
+        Pad(core, {data.end, padded.end}, padding);
+    }
+}
+
+void CopyRows(const Site& site, const Global& dst, const Local& src, const Rows& rows) {
+    if (!CheckRows(site, rows)) return;
+    Core& core = Core::Current();
+    Instruction copy(core, site, PIPE_MTE3);
+    const Mode mode = core.atomic ? Mode::kAtomic : Mode::kWrite;
+    const Side from = TouchRows(copy, Mode::kRead, src, rows.count, rows.bytes, rows.srcGap);
+    const Side to = TouchRows(copy, mode, dst, rows.count, rows.bytes, rows.dstGap);
+    copy.Check();
+
+    for (uint64_t row = 0; row < rows.count; ++row) {
+        core.RequireDefined(site, "src", src, from.Row(row));
+        const uint8_t* local = core.ub + from.Row(row).begin;
+        if (core.atomic) {
+            Combine(core, site, to.Row(row), local);
+        } else {
+            std::memcpy(HostPointer(to.Row(row).begin), local, rows.bytes);
+        }
+    }
+    copy.Record();
+}
+
+// Within the Unified Buffer, it is the vector pipe that copies.
+void CopyRows(const Site& site, const Local& dst, const Local& src, const Rows& rows) {
+    if (!CheckRows(site, rows)) return;
+    Core& core = Core::Current();
+    Instruction copy(core, site, PIPE_V);
+    const Side from = TouchRows(copy, Mode::kRead, src, rows.count, rows.bytes, rows.srcGap);
+    const Side to = TouchRows(copy, Mode::kWrite, dst, rows.count, rows.bytes, rows.dstGap);
+    copy.Issue();
+
+    RangeSet written;
+    for (uint64_t row = 0; row < rows.count; ++row) {
+        const Range source = from.Row(row);
+        const Range target = to.Row(row);
+        if (source.begin == target.begin) continue;
+        written.Assign(target, true);
+        if (written.Any(source)) FailOverlap(site, "src");
+        core.Move(target.begin, source);
+    }
+}
+
+}  // namespace ascendstep::aicore

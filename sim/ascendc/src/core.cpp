@@ -1,0 +1,79 @@
+#include "core.h"
+
+#include <cstdlib>
+#include <memory>
+
+namespace ascendstep::aicore {
+namespace {
+
+constexpr uint64_t kSelectScratchBegin = kUbBytes - 8 * 1024;
+
+thread_local Core* current = nullptr;
+
+// Cores that run on one thread share it. It is never cleared: Core::undefined keeps what it held from being seen.
+uint8_t* ThreadsUnifiedBuffer() {
+    thread_local const std::unique_ptr<uint8_t[]> memory(new uint8_t[kUbBytes]);
+    return memory.get();
+}
+
+}  // namespace
+
+Core::Core(Grid& owner, uint32_t number)
+    : grid(owner), index(number), ub(ThreadsUnifiedBuffer()), pipes(owner.switches.ignoredSync) {
+    current = this;
+}
+
+Core::~Core() { current = nullptr; }
+
+Core& Core::Current() {
+    if (current) return *current;
+    std::fputs("ascendstep: Ascend C was called outside a kernel launch. Start the kernel with ICPU_RUN_KF.\n", stderr);
+    std::exit(EXIT_FAILURE);
+}
+
+void Core::RequireNothingLeftOver() const {
+    pipes.RequireNoFlagSet();
+    if (atomic) {
+        Fail(rule::kLeftOver, atomic->setBy, {"is still in force when the kernel ends"},
+             {"call SetAtomicNone after the last atomic copy"});
+    }
+}
+
+void Core::RequireDefined(const Site& site, const char* name, const Local& tensor, const Range& bytes) const {
+    undefined.ForEach(BitsOfBytes(bytes), [&](const Range& bits) {
+        Fail(rule::kUninitialised, site,
+             {"uses bytes ", bits.begin / kByteBits - tensor.address, " to ",
+              DivideUp(bits.end, kByteBits) - tensor.address, " of ", name,
+              ", which were never written, or were computed from such bytes"},
+             {"write them first, or use only the valid elements: DataCopyPad moves an exact length, where DataCopy "
+              "rounds down to 32 bytes"});
+    });
+}
+
+void Core::Move(uint64_t target, const Range& source) {
+    std::memcpy(ub + target, ub + source.begin, source.Size());
+    const uint64_t shift = (target - source.begin) * kByteBits;
+    std::vector<Range> moved;
+    undefined.ForEach(BitsOfBytes(source), [&](const Range& bits) { moved.push_back(bits); });
+    undefined.Assign(BitsOfBytes({target, target + source.Size()}), false);
+    for (const Range& bits : moved) undefined.Assign({bits.begin + shift, bits.end + shift}, true);
+}
+
+void Core::NoteSelect(const Site& site) {
+    select_ = site;
+    RequireScratchUnshared();
+}
+
+void Core::NoteUse(const Site& site, const Range& bytes) {
+    if (bytes.end <= kSelectScratchBegin) return;
+    scratchUser_ = site;
+    RequireScratchUnshared();
+}
+
+void Core::RequireScratchUnshared() const {
+    if (!select_ || !scratchUser_) return;
+    Fail(rule::kLimit, *select_, {"overwrites the last 8 KiB of the Unified Buffer"}, *scratchUser_,
+         {"keeps data there"}, {"keep a kernel that calls Select within 184 KiB"});
+}
+
+}  // namespace ascendstep::aicore

@@ -1,0 +1,67 @@
+// One vector core, for the length of one kernel.
+#pragma once
+
+#include <vector>
+
+#include "ascendstep/ascendc/instructions.h"
+#include "buffers.h"
+#include "grid.h"
+
+namespace ascendstep::aicore {
+
+inline constexpr uint64_t kByteBits = 8;
+
+constexpr Range BitsOfBytes(const Range& bytes) { return {bytes.begin * kByteBits, bytes.end * kByteBits}; }
+
+struct MaskRegister {
+    bool isCounter = false;  // If so, `low` is a number of elements.
+    uint64_t low = ~uint64_t{0};
+    uint64_t high = ~uint64_t{0};
+};
+
+struct AtomicMode {
+    Site setBy;
+    Op op;
+    Type type;
+};
+
+struct Core {
+    // While it lives, it is the calling thread's current core.
+    Core(Grid& owner, uint32_t number);
+    Core(const Core&) = delete;
+    ~Core();
+
+    static Core& Current();
+
+    void RequireNothingLeftOver() const;
+    void RequireDefined(const Site& site, const char* name, const Local& tensor, const Range& bytes) const;
+
+    // Copies bytes of the Unified Buffer, and with them whether they are defined.
+    void Move(uint64_t target, const Range& source);
+
+    // Select keeps its operands in the last 8 KiB of the Unified Buffer, so a kernel may use one or the other.
+    void NoteSelect(const Site& site);
+    void NoteUse(const Site& site, const Range& bytes);
+
+    Grid& grid;
+    const uint32_t index;
+    uint8_t* const ub;
+    Pipes pipes;
+    Buffers buffers{pipes};
+    History history;
+    // Addressed in bits, since Compare's results are.
+    RangeSet undefined{true};
+    MaskRegister mask;
+    std::optional<AtomicMode> atomic;
+    // For telling a loop that polls global memory.
+    uint64_t lastRead = 0;
+    uint32_t timesRead = 0;
+
+private:
+    void RequireScratchUnshared() const;
+
+    std::optional<Site> select_;
+    std::optional<Site> scratchUser_;
+};
+
+}  // namespace ascendstep::aicore

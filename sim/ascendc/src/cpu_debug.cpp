@@ -1,0 +1,66 @@
+// Behind tikicpulib.h.
+#include <cstdlib>
+#include <new>
+
+#include "ascendstep/launch.h"
+#include "report.h"
+#include "tikicpulib.h"
+
+namespace {
+
+// As aclrtMalloc aligns, so that two allocations never share a cache line.
+constexpr std::align_val_t kAlignment{512};
+// NaN in every float type.
+constexpr int kGarbage = 0xFF;
+
+KernelMode kernelMode = KernelMode::AIV_MODE;
+uint64_t tilingKey = 0;
+
+[[noreturn]] void Exit(const std::string& message) {
+    std::fprintf(stderr, "ascendstep: %s\n", message.c_str());
+    std::exit(EXIT_FAILURE);
+}
+
+const ascendstep::Soc* ChosenSoc() {
+    constexpr std::string_view kPrefix = "sim:";
+    const char* variable = std::getenv("ASCENDSTEP_DEVICE");
+    const std::string device = variable ? variable : "";
+    if (device.rfind(kPrefix, 0) != 0) return &ascendstep::kSocs[0];
+    const ascendstep::Soc* soc = ascendstep::FindSoc(device.substr(kPrefix.size()));
+    if (!soc) Exit("ASCENDSTEP_DEVICE is " + device + ", which names no simulated chip");
+    return soc;
+}
+
+}  // namespace
+
+void* AscendC::GmAlloc(size_t bytes) {
+    void* address = operator new(bytes, kAlignment);
+    std::memset(address, kGarbage, bytes);
+    ascendstep::sim::RegisterGlobal(address, bytes);
+    return address;
+}
+
+void AscendC::GmFree(void* address) {
+    ascendstep::sim::UnregisterGlobal(address);
+    operator delete(address, kAlignment);
+}
+
+void AscendC::SetKernelMode(KernelMode mode) { kernelMode = mode; }
+
+namespace ascendstep::aicore {
+
+void SetTilingKey(uint64_t key) { tilingKey = key; }
+
+void RunOrExit(const char* name, uint32_t blockDim, std::function<void()> kernel) {
+    if (kernelMode == KernelMode::AIC_MODE) Exit("AIC_MODE is not simulated: a kernel's body runs on vector cores");
+    sim::Launch launch;
+    launch.kernelName = name;
+    launch.soc = ChosenSoc();
+    launch.blockDim = blockDim;
+    launch.tilingKey = tilingKey;
+    launch.kernel = std::move(kernel);
+    launch.coresPerBlock = kernelMode == KernelMode::MIX_MODE ? 2 : 1;
+    if (const auto report = sim::Run(launch)) Exit(*report);
+}
+
+}  // namespace ascendstep::aicore

@@ -1,0 +1,128 @@
+#include "grid.h"
+
+#include <cstdlib>
+
+#include "core.h"
+
+namespace ascendstep::aicore {
+namespace {
+
+constexpr uint32_t kMaxBlocks = 65535;
+constexpr char kReachSyncAll[] = "make every core call SyncAll equally often, cores with no work too";
+
+// Unwinds a core that was waiting in SyncAll when another one failed.
+struct Cancelled {};
+
+}  // namespace
+
+Switches::Switches() : ignoredSync(std::getenv("ASCENDSTEP_IGNORE_SYNC")) {
+    const char* value = std::getenv("ASCENDSTEP_AUTO_SYNC");
+    autoSync = value && std::string_view(value) == "1";
+}
+
+Grid::Grid(const sim::Launch& toRun) : launch(toRun), coresPerBlock_(toRun.coresPerBlock) {}
+
+std::optional<std::string> Grid::Run() {
+    if (launch.blockDim < 1 || launch.blockDim > kMaxBlocks) {
+        return Join({rule::kLimit, " in kernel ", launch.kernelName, "\n  the block count is ", launch.blockDim,
+                     "\n  fix: launch 1 to ", kMaxBlocks, " blocks"});
+    }
+    for (uint32_t core = 0; core < Cores() && seats_.empty() && !HasFailed(); ++core) RunCore(core);
+    for (Seat& seat : seats_) {
+        if (seat.thread.joinable()) seat.thread.join();
+    }
+    return report_;
+}
+
+void Grid::RunCore(uint32_t index) noexcept {
+    try {
+        if (!HasFailed()) {
+            Core core(*this, index);
+            launch.kernel();
+            core.RequireNothingLeftOver();
+        }
+        if (pendingSync_)
+            Fail(rule::kDeadlock, *pendingSync_, {"waits for this core, which has ended"}, {kReachSyncAll});
+    } catch (const Violation& violation) {
+        Report(index, violation);
+    } catch (const std::exception& error) {
+        Report(index, {"exception", Join({"\n  ", error.what()})});
+    } catch (const Cancelled&) {
+    }
+    endedCore_ = index;
+    if (seats_.empty()) return;
+    seats_[index].isLive = false;
+    PassTurn(index);
+}
+
+void Grid::SyncAll(const Site& site, uint32_t core) {
+    if (endedCore_) Fail(rule::kDeadlock, site, {"waits for core ", *endedCore_, ", which has ended"}, {kReachSyncAll});
+    if (isVectorOnly_) {
+        Fail(rule::kDeadlock, site, {"is called by a kernel of type KERNEL_TYPE_AIV_ONLY"},
+             {"declare KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0)"});
+    }
+    if (Cores() > launch.soc->vectorCores) {
+        Fail(rule::kDeadlock, site,
+             {"waits for ", Cores(), " cores, and ", launch.soc->name, " runs ", launch.soc->vectorCores, " at a time"},
+             {"launch no more blocks than the chip has cores"});
+    }
+    if (seats_.empty()) StartThreads();
+    if (core == 0) pendingSync_ = site;
+    if (core + 1 == Cores()) {
+        pendingSync_.reset();
+        ++phase_;
+    }
+    PassTurn(core);
+    AwaitTurn(core);
+    if (HasFailed()) throw Cancelled{};
+}
+
+void Grid::DeclareType(KernelMetaType type) {
+    if (!seats_.empty()) return;  // The cores have been counted.
+    isVectorOnly_ = type == KERNEL_TYPE_AIV_ONLY;
+    coresPerBlock_ = type == KERNEL_TYPE_MIX_AIC_1_2 ? 2 : 1;
+}
+
+void Grid::Report(uint32_t core, const Violation& violation) {
+    if (HasFailed()) return;
+    report_ = Join({violation.rule, " in kernel ", launch.kernelName, ", on core ", core, violation.lines});
+}
+
+Range Grid::Workspace() const {
+    const auto begin = reinterpret_cast<uintptr_t>(launch.workspace);
+    return {begin, begin + launch.workspaceBytes};
+}
+
+void Grid::StartThreads() {
+    seats_.resize(Cores());
+    seats_[0].isLive = true;
+    for (uint32_t core = 1; core < Cores(); ++core) {
+        seats_[core].thread = std::thread([this, core] {
+            AwaitTurn(core);
+            RunCore(core);
+        });
+        seats_[core].isLive = true;
+    }
+}
+
+void Grid::AwaitTurn(uint32_t core) {
+    std::unique_lock lock(mutex_);
+    seats_[core].wake.wait(lock, [&] { return turn_ == core; });
+}
+
+void Grid::PassTurn(uint32_t core) {
+    for (uint32_t step = 1; step <= seats_.size(); ++step) {
+        const uint32_t next = (core + step) % seats_.size();
+        if (!seats_[next].isLive) continue;
+        {
+            const std::lock_guard lock(mutex_);
+            turn_ = next;
+        }
+        seats_[next].wake.notify_one();
+        return;
+    }
+}
+
+}  // namespace ascendstep::aicore
+
+std::optional<std::string> ascendstep::sim::Run(const Launch& launch) { return aicore::Grid(launch).Run(); }

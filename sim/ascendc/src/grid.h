@@ -1,0 +1,74 @@
+// One launch: its cores, which take turns, and what they share.
+//
+// A core runs until it ends or reaches SyncAll, and then the next one runs. Without SyncAll all run on the calling
+// thread. With it each needs a stack of its own, so each gets a thread, and still only one runs at a time.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "ascendstep/ascendc/kernel.h"
+#include "ascendstep/launch.h"
+#include "history.h"
+#include "report.h"
+#include "scalar_cache.h"
+
+namespace ascendstep::aicore {
+
+// From the environment, as it is when the launch starts.
+struct Switches {
+    Switches();
+
+    bool autoSync;
+    const char* ignoredSync;
+};
+
+class Grid {
+public:
+    explicit Grid(const sim::Launch& launch);
+
+    std::optional<std::string> Run();
+    void SyncAll(const Site& site, uint32_t core);
+    void DeclareType(KernelMetaType type);
+
+    // The first report is the launch's.
+    void Report(uint32_t core, const Violation& violation);
+    bool HasFailed() const { return report_.has_value(); }
+
+    uint32_t Phase() const { return phase_; }
+    uint32_t CoresPerBlock() const { return coresPerBlock_; }
+    Range Workspace() const;
+
+    const sim::Launch& launch;
+    const Switches switches;
+    History history;
+    ScalarCaches scalarCaches;
+
+private:
+    struct Seat {
+        std::thread thread;
+        std::condition_variable wake;
+        bool isLive = false;
+    };
+
+    uint32_t Cores() const { return launch.blockDim * coresPerBlock_; }
+    void RunCore(uint32_t index) noexcept;
+    void StartThreads();
+    void AwaitTurn(uint32_t core);
+    void PassTurn(uint32_t core);
+
+    uint32_t coresPerBlock_;
+    bool isVectorOnly_ = false;
+    uint32_t phase_ = 0;
+    std::optional<uint32_t> endedCore_;
+    std::optional<Site> pendingSync_;  // Where core 0 waits for the others.
+    std::optional<std::string> report_;
+
+    std::mutex mutex_;
+    uint32_t turn_ = 0;
+    std::deque<Seat> seats_;
+};
+
+}  // namespace ascendstep::aicore

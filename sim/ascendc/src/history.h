@@ -1,0 +1,78 @@
+// The last write to each byte of a memory, and the reads since. A new access must be ordered after those it conflicts
+// with. This holds or fails whatever the timing, so no race needs luck to be found.
+#pragma once
+
+#include "pipes.h"
+#include "range_map.h"
+
+namespace ascendstep::aicore {
+
+enum class Mode : uint8_t { kRead, kWrite, kAtomic };
+
+struct Access {
+    Site site{};
+    uint32_t phase = 0;  // How many SyncAll came before.
+    uint32_t epoch = 0;  // Zero if there was no such access.
+    uint32_t core = 0;
+    pipe_t pipe = PIPE_S;
+    Mode mode = Mode::kRead;
+
+    bool operator==(const Access& other) const {
+        return epoch == other.epoch && phase == other.phase && core == other.core && pipe == other.pipe &&
+               mode == other.mode && site.caller.line == other.site.caller.line &&
+               site.caller.file == other.site.caller.file;
+    }
+
+    bool IsRivalOf(const Access& later) const { return epoch != 0 && phase == later.phase && core != later.core; }
+
+    // `pipes` are those of the later access's core.
+    bool Precedes(const Access& later, const Pipes& pipes) const {
+        if (epoch == 0 || phase < later.phase) return true;
+        return core == later.core && pipes.IsOrdered(pipe, epoch, later.pipe);
+    }
+};
+
+class History {
+public:
+    // Calls visit(part, earlier) for each access that conflicts with `access` and is not ordered before it.
+    template <typename Visit>
+    void ForEachRace(const Range& range, const Access& access, const Pipes& pipes, Visit visit) const {
+        cells_.ForEach(range, [&](const Range& part, const Cell& cell) {
+            const bool bothAtomic = access.mode == Mode::kAtomic && cell.write.mode == Mode::kAtomic;
+            if (!bothAtomic && !cell.write.Precedes(access, pipes)) visit(part, cell.write);
+            if (access.mode == Mode::kRead) return;
+            for (const Access& read : cell.reads) {
+                if (!read.Precedes(access, pipes)) visit(part, read);
+            }
+        });
+    }
+
+    template <typename Visit>
+    void ForEachUnwritten(const Range& range, Visit visit) const {
+        cells_.ForEach(range, [&](const Range& part, const Cell& cell) {
+            if (cell.write.epoch == 0) visit(part);
+        });
+    }
+
+    void Record(const Range& range, const Access& access) {
+        cells_.Update(range, [&](Cell& cell) {
+            Access& last = access.mode == Mode::kRead ? cell.reads[access.pipe] : cell.write;
+            // Cores take turns, each for a whole phase. So another core's access stands in for ours: whatever
+            // conflicts with ours in this phase conflicts with that one too.
+            if (!last.IsRivalOf(access)) last = access;
+            if (access.mode != Mode::kRead) cell.reads = {};
+        });
+    }
+
+private:
+    struct Cell {
+        Access write;
+        std::array<Access, kPipes> reads;
+
+        bool operator==(const Cell& other) const { return write == other.write && reads == other.reads; }
+    };
+
+    RangeMap<Cell> cells_;
+};
+
+}  // namespace ascendstep::aicore

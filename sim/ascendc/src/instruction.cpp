@@ -1,0 +1,148 @@
+#include "instruction.h"
+
+#include "allocations.h"
+
+namespace ascendstep::aicore {
+namespace {
+
+constexpr uint32_t kMaxTimesRead = 1 << 20;
+
+const char* Verb(Mode mode) { return mode == Mode::kRead ? "reads" : "writes"; }
+
+std::string HowToOrder(pipe_t earlier, pipe_t later) {
+    if (earlier == later) return Join({"put PipeBarrier<PIPE_", NameOf(later), ">() between the two"});
+    const HardEvent event = EventBetween(earlier, later);
+    const std::string flags = Join({"put SetFlag and WaitFlag<HardEvent::", NameOf(event), "> between the two"});
+    switch (event) {
+        case HardEvent::MTE2_V:
+            return flags + ", or EnQue and DeQue of a VECIN queue";
+        case HardEvent::V_MTE3:
+            return flags + ", or EnQue and DeQue of a VECOUT queue";
+        case HardEvent::V_MTE2:
+            return flags + ", or FreeTensor and AllocTensor of a VECIN queue";
+        case HardEvent::MTE3_V:
+            return flags + ", or FreeTensor and AllocTensor of a VECOUT queue";
+        default:
+            return flags;
+    }
+}
+
+bool CompilerOrders(pipe_t earlier, pipe_t later) {
+    return earlier == PIPE_S || later == PIPE_S || (earlier == PIPE_V && later == PIPE_V);
+}
+
+void RequireInside(const Site& site, Mode mode, const char* name, const Range& range, const Range& bounds,
+                   const char* what) {
+    if (bounds.begin <= range.begin && range.begin <= range.end && range.end <= bounds.end) return;
+    Fail(rule::kOutOfBounds, site,
+         {Verb(mode), " ", name, " at bytes ", range.begin - bounds.begin, " to ", range.end - bounds.begin, " of ",
+          what, " of ", bounds.Size(), " bytes"},
+         {"check the offset and the count, above all for the last tile and the last core"});
+}
+
+}  // namespace
+
+void FailOverlap(const Site& site, const char* source) {
+    Fail(
+        rule::kOverlap, site, {"writes dst over a part of ", source, " that it may not have read yet"},
+        {"write to another buffer; an elementwise call may also have dst coincide exactly with a source of its width"});
+}
+
+Instruction::Instruction(Core& core, const Site& site, pipe_t pipe) : core_(core), site_(site), pipe_(pipe) {
+    touched_.reserve(4);
+}
+
+Range Instruction::Touch(Mode mode, const char* name, const Local& tensor, uint64_t offset, uint64_t bytes) {
+    const Range range{tensor.address + offset, tensor.address + offset + bytes};
+    RequireInside(site_, mode, name, range, core_.buffers.BoundsOf(site_, name, tensor), "a UB buffer");
+    core_.NoteUse(site_, range);
+    Add({range, tensor.address, name, mode, false});
+    return range;
+}
+
+Range Instruction::Touch(Mode mode, const char* name, const Global& tensor, uint64_t offset, uint64_t bytes) {
+    const Range range{tensor.address + offset, tensor.address + offset + bytes};
+    const Range workspace = core_.grid.Workspace();
+    std::optional<Range> bounds = workspace.Contains(tensor.origin) ? workspace : FindAllocation(tensor.origin);
+    if (!bounds) bounds = FindAllocation(range.begin);
+    if (!bounds) {
+        Fail(rule::kOutOfBounds, site_, {Verb(mode), " ", name, " at an address that is in no global allocation"},
+             {"check the pointer given to SetGlobalBuffer: it must lie in memory from GmAlloc or aclrtMalloc"});
+    }
+    RequireInside(site_, mode, name, range, *bounds, "a global allocation");
+    Add({range, tensor.origin, name, mode, true});
+    return range;
+}
+
+void Instruction::RequireAligned(const char* name, uint64_t address, uint64_t unit) const {
+    if (address % unit == 0) return;
+    Fail(rule::kMisaligned, site_, {"has ", name, " starting ", address % unit, " bytes past a multiple of ", unit},
+         {"round the offset to a multiple of ", unit, " bytes"});
+}
+
+void Instruction::Check() {
+    for (const Touched& touched : touched_) {
+        HistoryFor(touched).ForEachRace(touched.range, AccessFor(touched), core_.pipes,
+                                        [&](const Range& part, const Access& other) { OnRace(touched, part, other); });
+    }
+}
+
+void Instruction::Record() {
+    for (const Touched& touched : touched_) {
+        const Access access = AccessFor(touched);
+        if (touched.isGlobal) {
+            core_.grid.scalarCaches.Check(touched.range, access, core_.grid.history, core_.pipes);
+            RequireProgress(touched);
+        }
+        HistoryFor(touched).Record(touched.range, access);
+    }
+}
+
+void Instruction::Add(const Touched& touched) {
+    if (!touched_.empty()) {
+        Touched& last = touched_.back();
+        const bool continues = last.range.begin <= touched.range.begin && touched.range.begin <= last.range.end;
+        if (continues && last.name == touched.name && last.mode == touched.mode) {
+            last.range.end = std::max(last.range.end, touched.range.end);
+            return;
+        }
+    }
+    touched_.push_back(touched);
+}
+
+Access Instruction::AccessFor(const Touched& touched) const {
+    return {site_, core_.grid.Phase(), core_.pipes.Epoch(pipe_), core_.index, pipe_, touched.mode};
+}
+
+History& Instruction::HistoryFor(const Touched& touched) const {
+    return touched.isGlobal ? core_.grid.history : core_.history;
+}
+
+void Instruction::OnRace(const Touched& touched, const Range& part, const Access& earlier) {
+    const bool isSameCore = earlier.core == core_.index;
+    if (isSameCore && core_.grid.switches.autoSync && CompilerOrders(earlier.pipe, pipe_)) {
+        return core_.pipes.Order(earlier.pipe, pipe_);
+    }
+    const std::string what =
+        Join({Verb(touched.mode), " bytes ", part.begin - touched.start, " to ", part.end - touched.start, " of ",
+              touched.name, touched.isGlobal ? " in global memory" : " in UB", ", on pipe ", NameOf(pipe_)});
+    if (isSameCore) {
+        Fail(rule::kPipeRace, site_, {what}, earlier.site,
+             {Verb(earlier.mode), " them on pipe ", NameOf(earlier.pipe), ", and may not have finished"},
+             {HowToOrder(earlier.pipe, pipe_)});
+    }
+    Fail(rule::kCoreRace, site_, {what}, earlier.site, {Verb(earlier.mode), " them on core ", earlier.core},
+         {"give each core its own bytes, or put SyncAll between the two"});
+}
+
+// Cores take turns, so one that polls for another's write would spin for ever.
+void Instruction::RequireProgress(const Touched& touched) {
+    const bool isRepeat = touched.mode == Mode::kRead && touched.range.begin == core_.lastRead;
+    core_.lastRead = touched.range.begin;
+    core_.timesRead = isRepeat ? core_.timesRead + 1 : 0;
+    if (core_.timesRead < kMaxTimesRead) return;
+    Fail(rule::kDeadlock, site_, {"has read one address ", kMaxTimesRead, " times in a row, as if waiting for a write"},
+         {"wait for other cores with SyncAll"});
+}
+
+}  // namespace ascendstep::aicore

@@ -1,0 +1,54 @@
+// The one way in which anything touches memory: name the pipe, list the bytes read and written, then Issue.
+#pragma once
+
+#include <vector>
+
+#include "core.h"
+
+namespace ascendstep::aicore {
+
+class Instruction {
+public:
+    Instruction(Core& core, const Site& site, pipe_t pipe);
+
+    // Each checks the bounds of `bytes` bytes, `offset` bytes into the operand, and returns their addresses.
+    Range Touch(Mode mode, const char* name, const Local& tensor, uint64_t offset, uint64_t bytes);
+    Range Touch(Mode mode, const char* name, const Global& tensor, uint64_t offset, uint64_t bytes);
+
+    void RequireAligned(const char* name, uint64_t address, uint64_t unit = kBlockBytes) const;
+
+    // All that was touched is checked for races before any of it is recorded, so that an instruction that works in
+    // place does not race with itself.
+    void Check();
+    void Record();
+    void Issue() {
+        Check();
+        Record();
+    }
+
+private:
+    struct Touched {
+        Range range;
+        uint64_t start;  // Of the operand, for reports.
+        const char* name;
+        Mode mode;
+        bool isGlobal;
+    };
+
+    void Add(const Touched& touched);
+    Access AccessFor(const Touched& touched) const;
+    History& HistoryFor(const Touched& touched) const;
+    void OnRace(const Touched& touched, const Range& part, const Access& earlier);
+    void RequireProgress(const Touched& touched);
+
+    Core& core_;
+    const Site& site_;
+    const pipe_t pipe_;
+    std::vector<Touched> touched_;
+};
+
+[[noreturn]] void FailOverlap(const Site& site, const char* source);
+
+inline uint8_t* HostPointer(uint64_t globalAddress) { return reinterpret_cast<uint8_t*>(globalAddress); }
+
+}  // namespace ascendstep::aicore

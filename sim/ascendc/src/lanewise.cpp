@@ -1,0 +1,98 @@
+#include "lanewise.h"
+
+namespace ascendstep::aicore {
+namespace {
+
+Range BitsOfRun(const Streams& streams, size_t index, const Run& run) {
+    return streams[index].BitsAt(run.offsets[index], run.count);
+}
+
+// The vector unit works upward, so a result may overwrite only those parts of a source that have been read.
+// The vendor's own kernels narrow in place, and widen from the upper half of a buffer into all of it.
+bool IsSafeOverlap(const Range& dst, const Range& src) {
+    if (dst.Size() == src.Size()) return dst.begin == src.begin;
+    return dst.Size() < src.Size() ? dst.begin <= src.begin : dst.end <= src.end;
+}
+
+void RequireNoPartialOverlap(const Site& site, const Streams& streams, size_t source, const std::vector<Run>& runs) {
+    if (streams[0].place.buffer != streams[source].place.buffer) return;
+    // With both repeat strides zero, each repeat builds on the one before, which the chip allows.
+    const bool accumulates = streams[0].repeatStride == 0 && streams[source].repeatStride == 0;
+    std::optional<RangeSet> written;
+    if (runs.size() > 1 && !accumulates) written.emplace();
+    for (const Run& run : runs) {
+        const Range dst = BitsOfRun(streams, 0, run);
+        const Range src = BitsOfRun(streams, source, run);
+        if ((dst.Overlaps(src) && !IsSafeOverlap(dst, src)) || (written && written->Any(src))) {
+            FailOverlap(site, streams[source].name);
+        }
+        if (written) written->Assign(dst, true);
+    }
+}
+
+bool IsSelect(const Streams& streams) { return streams.size() > 1 && streams.back().bits == 1; }
+
+// The lanes of a run whose result will be undefined. What Select does not pick does not count.
+std::vector<Range> UndefinedLanes(const Core& core, const Lanewise& call, const Run& run) {
+    const Streams& streams = call.streams;
+    const size_t last = streams.size() - 1;
+    std::vector<Range> lanes;
+    for (size_t index = call.readsDst ? 0 : 1; index <= last; ++index) {
+        const Range all = BitsOfRun(streams, index, run);
+        core.undefined.ForEach(all, [&](const Range& bits) {
+            const uint32_t width = streams[index].bits;
+            const Range part{(bits.begin - all.begin) / width, DivideUp(bits.end - all.begin, width)};
+            if (!IsSelect(streams) || index == last) return lanes.push_back(part);
+            const uint64_t firstBit = BitsOfRun(streams, last, run).begin;
+            for (uint64_t lane = part.begin; lane < part.end; ++lane) {
+                const uint64_t bit = firstBit + lane;
+                const size_t picked = core.ub[bit / kByteBits] >> bit % kByteBits & 1 ? 1 : 2;
+                if (picked == index) lanes.push_back({lane, lane + 1});
+            }
+        });
+    }
+    return lanes;
+}
+
+void ComputeRun(Core& core, const Lanewise& call, const Run& run) {
+    const Range dst = BitsOfRun(call.streams, 0, run);
+    Stretch stretch{core.ub + dst.begin / kByteBits, {}, call.scalar, run.count, call.option};
+    std::vector<uint8_t> copies[kMaxStreams];
+    for (size_t index = 1; index < call.streams.size(); ++index) {
+        const Range src = BitsOfRun(call.streams, index, run);
+        const uint8_t* data = core.ub + src.begin / kByteBits;
+        // The loops are vectorised, and so right in place only for equal widths.
+        if (dst.Overlaps(src) && dst.Size() != src.Size()) {
+            copies[index].assign(data, static_cast<const uint8_t*>(core.ub + DivideUp(src.end, kByteBits)));
+            data = copies[index].data();
+        }
+        const bool isBits = call.streams[index].bits == 1;
+        stretch.src[isBits ? 2 : index - 1] = data;
+        if (isBits) stretch.option = src.begin % kByteBits;
+    }
+    call.loop(stretch);
+}
+
+}  // namespace
+
+void Execute(Core& core, const Site& site, const Repeats& repeats, const Lanewise& call) {
+    const Streams& streams = call.streams;
+    const std::vector<Run> runs = FindRuns(repeats, streams);
+    Instruction instruction(core, site, PIPE_V);
+    for (size_t index = 1; index < streams.size(); ++index) TouchRuns(instruction, Mode::kRead, streams, index, runs);
+    TouchRuns(instruction, Mode::kWrite, streams, 0, runs);
+    for (size_t index = 1; index < streams.size(); ++index) RequireNoPartialOverlap(site, streams, index, runs);
+    instruction.Issue();
+
+    for (const Run& run : runs) {
+        const std::vector<Range> undefinedLanes = UndefinedLanes(core, call, run);
+        ComputeRun(core, call, run);
+        core.undefined.Assign(BitsOfRun(streams, 0, run), false);
+        for (const Range& lanes : undefinedLanes) {
+            const uint64_t offset = run.offsets[0] + lanes.begin * streams[0].bits;
+            core.undefined.Assign(streams[0].BitsAt(offset, lanes.Size()), true);
+        }
+    }
+}
+
+}  // namespace ascendstep::aicore

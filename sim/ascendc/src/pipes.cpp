@@ -1,0 +1,86 @@
+#include "pipes.h"
+
+#include <algorithm>
+
+#include "report.h"
+
+namespace ascendstep::aicore {
+
+const char* NameOf(pipe_t pipe) {
+    static constexpr const char* kNames[kPipes] = {"S", "V", "MTE2", "MTE3"};
+    return kNames[pipe];
+}
+
+std::string NameOf(HardEvent event) { return Join({NameOf(SourceOf(event)), "_", NameOf(TargetOf(event))}); }
+
+Pipes::Pipes(const char* ignored) : ignored_(ignored) { epochs_.fill(1); }
+
+void Pipes::Set(const Site& site, HardEvent event, int32_t id) {
+    if (event == HardEvent::V_V) return Barrier(site, PIPE_V);
+    std::optional<Flag>& flag = FlagOf(site, event, id);
+    if (flag) {
+        Fail(rule::kDeadlock, site,
+             {"sets flag ", id, " of ", NameOf(event), " a second time, which can hang the core"}, flag->setBy,
+             {"set it, and nothing has waited for it"},
+             {"wait for a flag before setting it again, or take a second id from AllocEventID"});
+    }
+    flag = Flag{site, IsIgnored(site) ? Clock{} : EndEpoch(SourceOf(event))};
+}
+
+void Pipes::Wait(const Site& site, HardEvent event, int32_t id) {
+    if (event == HardEvent::V_V) return;
+    std::optional<Flag>& flag = FlagOf(site, event, id);
+    if (!flag) {
+        Fail(rule::kDeadlock, site, {"waits for flag ", id, " of ", NameOf(event), ", which is not set"},
+             {"call SetFlag first, with the same event and id"});
+    }
+    if (!IsIgnored(site)) Learn(TargetOf(event), flag->clock);
+    flag.reset();
+}
+
+void Pipes::Barrier(const Site& site, pipe_t pipe) {
+    if (IsIgnored(site)) return;
+    if (pipe != PIPE_ALL) return Order(pipe, pipe);
+    for (int each = 0; each < kPipes; ++each) Order(static_cast<pipe_t>(each), PIPE_S);
+}
+
+void Pipes::RequireNoFlagSet() const {
+    for (int event = 0; event < kEvents; ++event) {
+        for (int id = 0; id < kEventIds; ++id) {
+            if (!flags_[event][id]) continue;
+            Fail(
+                rule::kLeftOver, flags_[event][id]->setBy,
+                {"sets flag ", id, " of ", NameOf(static_cast<HardEvent>(event)), ", which leaks into the next kernel"},
+                {"match every SetFlag with a WaitFlag, and every EnQue with a DeQue"});
+        }
+    }
+}
+
+Pipes::Clock Pipes::EndEpoch(pipe_t pipe) {
+    Clock complete = clocks_[pipe];
+    complete[pipe] = epochs_[pipe]++;
+    return complete;
+}
+
+void Pipes::Learn(pipe_t pipe, const Clock& clock) {
+    for (int waiter = 0; waiter < kPipes; ++waiter) {
+        // The scalar pipe issues every instruction, so what it waits for, all pipes wait for.
+        if (waiter != pipe && pipe != PIPE_S) continue;
+        for (int other = 0; other < kPipes; ++other) {
+            clocks_[waiter][other] = std::max(clocks_[waiter][other], clock[other]);
+        }
+    }
+}
+
+std::optional<Pipes::Flag>& Pipes::FlagOf(const Site& site, HardEvent event, int32_t id) {
+    RequireRange(site, "event id", id, 0, kEventIds - 1, "take ids from FetchEventID or AllocEventID");
+    return flags_[IndexOf(event)][id];
+}
+
+bool Pipes::IsIgnored(const Site& site) const {
+    if (!ignored_) return false;
+    const std::string line = Join({"/", site.caller.file, ":", site.caller.line, "\n"});
+    return line.find(Join({ignored_[0] == '/' ? "" : "/", ignored_, "\n"})) != std::string::npos;
+}
+
+}  // namespace ascendstep::aicore

@@ -1,0 +1,150 @@
+// The vector calls in which a lane's result comes from another lane, or from its position.
+#include "ascendstep/ascendc/rearrange.h"
+
+#include "arithmetic.h"
+#include "lanes.h"
+
+namespace ascendstep::aicore {
+namespace {
+
+constexpr double kLargestExactFloat = 1 << 24;
+
+Range BytesOfRun(const Stream& stream, uint64_t offset, uint64_t count) {
+    const Range bits = stream.BitsAt(offset, count);
+    return {bits.begin / kByteBits, bits.end / kByteBits};
+}
+
+// Where each lane of a Gather reads, relative to its source.
+std::vector<uint32_t> ReadOffsets(const Core& core, const Site& site, const Stream& offsets, const Run& run) {
+    const Range bytes = BytesOfRun(offsets, run.offsets[1], run.count);
+    core.RequireDefined(site, offsets.name, offsets.place, bytes);
+    std::vector<uint32_t> values(run.count);
+    std::memcpy(values.data(), core.ub + bytes.begin, bytes.Size());
+    return values;
+}
+
+template <typename Word>
+void GatherRun(Core& core, const Site& site, const Range& dst, const Local& src, uint32_t base,
+               const std::vector<uint32_t>& offsets, Instruction& gather) {
+    uint32_t lowest = UINT32_MAX, highest = 0, anyBits = 0;
+    for (const uint32_t offset : offsets) {
+        lowest = std::min(lowest, offset);
+        highest = std::max(highest, offset);
+        anyBits |= offset;
+    }
+    gather.RequireAligned("an offset, which counts bytes,", anyBits | base, sizeof(Word));
+    const Range span = gather.Touch(Mode::kRead, "src", src, uint64_t{base} + lowest, highest - lowest + sizeof(Word));
+    const uint64_t start = src.address + base;
+    if (span.Overlaps(dst) || core.undefined.Any(BitsOfBytes(span))) {
+        for (size_t i = 0; i < offsets.size(); ++i) {
+            const Range element{start + offsets[i], start + offsets[i] + sizeof(Word)};
+            if (element.Overlaps(dst)) FailOverlap(site, "src");
+            core.Move(dst.begin + i * sizeof(Word), element);
+        }
+        return;
+    }
+    uint8_t* const ub = core.ub;
+    size_t lane = 0;
+    for (const uint32_t offset : offsets) Store(ub + dst.begin, lane++, Load<Word>(ub + start + offset));
+    core.undefined.Assign(BitsOfBytes(dst), false);
+}
+
+}  // namespace
+
+// CANN's routine writes the first block, whole, from the scalar pipe, and derives the rest on the vector pipe.
+void FillWithIndices(const Site& site, const Operand& dst, double first, uint32_t count) {
+    const uint64_t blockLanes = kBlockBytes / dst.bytes;
+    if (dst.type == Type::kInt32 && (first < -kLargestExactFloat || first + blockLanes - 1 > kLargestExactFloat)) {
+        Fail(rule::kWrongOnChip, site, {"passes its first values through float, which rounds them beyond 2^24"},
+             {"start from 0, then use Adds"});
+    }
+    Core& core = Core::Current();
+    core.mask = {};
+    Instruction head(core, site, PIPE_S);
+    head.RequireAligned("dst", dst.place.address);
+    Range bytes = head.Touch(Mode::kWrite, "dst", dst.place, 0, kBlockBytes);
+    head.Issue();
+    core.pipes.Order(PIPE_S, PIPE_V);
+    if (count > blockLanes) {
+        Instruction rest(core, site, PIPE_V);
+        bytes.end = rest.Touch(Mode::kWrite, "dst", dst.place, kBlockBytes, (count - blockLanes) * dst.bytes).end;
+        rest.Issue();
+    }
+    WithType(Types<half, float, int16_t, int32_t>{}, dst.type, [&](auto zero) {
+        using T = decltype(zero);
+        using Wide = decltype(Widen(zero));
+        for (uint64_t i = 0; i < bytes.Size() / sizeof(T); ++i) {
+            Store(core.ub + bytes.begin, i, static_cast<T>(static_cast<Wide>(first) + static_cast<Wide>(i)));
+        }
+        return true;
+    });
+    core.undefined.Assign(BitsOfBytes(bytes), false);
+}
+
+void GatherLanes(const Site& site, const Lanes& lanes, const Operand& dst, const Local& src, const Local& offsets,
+                 uint32_t base) {
+    Core& core = Core::Current();
+    const Repeats repeats(core, site, lanes, dst.bytes);
+    // CANN's count form keeps its number of whole repeats in 8 bits.
+    RequireRange(site, "count", repeats.elements, 0, (kMaxRepeats + 1) * repeats.lanes - 1, "split the call");
+    const Streams streams{Stream::Of("dst", dst), Stream::Packed("srcOffset", offsets, 32, repeats.lanes)};
+    const std::vector<Run> runs = FindRuns(repeats, streams);
+    Instruction gather(core, site, PIPE_V);
+    gather.RequireAligned("src", src.address);
+    TouchRuns(gather, Mode::kRead, streams, 1, runs);
+    TouchRuns(gather, Mode::kWrite, streams, 0, runs);
+    gather.Check();  // A race on the offsets must be reported before anything that follows from their values.
+    for (const Run& run : runs) {
+        const auto gatherRun = dst.bytes == 2 ? GatherRun<uint16_t> : GatherRun<uint32_t>;
+        gatherRun(core, site, BytesOfRun(streams[0], run.offsets[0], run.count), src, base,
+                  ReadOffsets(core, site, streams[1], run), gather);
+    }
+    gather.Issue();
+}
+
+void BroadcastToBlocks(const Site& site, int64_t repeats, const Operand& dst, const Local& src) {
+    RequireRange(site, "repeat count", repeats, 0, kMaxRepeats, "split the call");
+    constexpr uint64_t kBlocks = AscendC::DEFAULT_BLK_NUM;
+    Core& core = Core::Current();
+    Instruction broadcast(core, site, PIPE_V);
+    broadcast.RequireAligned("src", src.address);
+    broadcast.RequireAligned("dst", dst.place.address);
+    const Range source = broadcast.Touch(Mode::kRead, "src", src, 0, repeats * kBlocks * dst.bytes);
+    for (uint64_t i = 0; i < repeats * kBlocks; ++i) {
+        const uint64_t offset = (i / kBlocks * dst.repeatStride + i % kBlocks * dst.blockStride) * kBlockBytes;
+        const Range block = broadcast.Touch(Mode::kWrite, "dst", dst.place, offset, kBlockBytes);
+        if (block.Overlaps(source)) FailOverlap(site, "src");
+        const Range element{source.begin + i * dst.bytes, source.begin + (i + 1) * dst.bytes};
+        for (uint64_t at = block.begin; at < block.end; at += dst.bytes)
+            std::memcpy(core.ub + at, core.ub + element.begin, dst.bytes);
+        core.undefined.Assign(BitsOfBytes(block), core.undefined.Any(BitsOfBytes(element)));
+    }
+    broadcast.Issue();
+}
+
+void TransposeTile(const Site& site, const Local& dst, const Local& src) {
+    constexpr uint64_t kSide = 16;
+    uint16_t tile[kSide * kSide];
+    Core& core = Core::Current();
+    Instruction transpose(core, site, PIPE_V);
+    transpose.RequireAligned("src", src.address);
+    transpose.RequireAligned("dst", dst.address);
+    const Range source = transpose.Touch(Mode::kRead, "src", src, 0, sizeof(tile));
+    const Range target = transpose.Touch(Mode::kWrite, "dst", dst, 0, sizeof(tile));
+    if (source.Overlaps(target) && source.begin != target.begin) FailOverlap(site, "src");
+    transpose.Issue();
+
+    const auto bitsOf = [](const Range& all, uint64_t i) {
+        return BitsOfBytes({all.begin + 2 * i, all.begin + 2 * i + 2});
+    };
+    std::bitset<kSide * kSide> isUndefined;
+    for (uint64_t i = 0; i < std::size(tile); ++i) {
+        const uint64_t mirrored = i % kSide * kSide + i / kSide;
+        tile[i] = Load<uint16_t>(core.ub + source.begin, mirrored);
+        isUndefined[i] = core.undefined.Any(bitsOf(source, mirrored));
+    }
+    std::memcpy(core.ub + target.begin, tile, sizeof(tile));
+    for (uint64_t i = 0; i < std::size(tile); ++i) core.undefined.Assign(bitsOf(target, i), isUndefined[i]);
+}
+
+}  // namespace ascendstep::aicore

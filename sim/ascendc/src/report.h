@@ -1,0 +1,63 @@
+// The rules, and what the user reads when a kernel breaks one.
+#pragma once
+
+#include <string>
+
+#include "ascendstep/ascendc/base.h"
+
+namespace ascendstep::aicore {
+
+// docs/simulator.md explains each.
+namespace rule {
+inline constexpr char kPipeRace[] = "pipe-race";
+inline constexpr char kCoreRace[] = "core-race";
+inline constexpr char kScalarCache[] = "scalar-cache";
+inline constexpr char kDeadlock[] = "deadlock";
+inline constexpr char kLeftOver[] = "left-over";
+inline constexpr char kOutOfBounds[] = "out-of-bounds";
+inline constexpr char kUseAfterFree[] = "use-after-free";
+inline constexpr char kMisaligned[] = "misaligned";
+inline constexpr char kOverlap[] = "overlap";
+inline constexpr char kLimit[] = "limit";
+inline constexpr char kUninitialised[] = "uninitialised";
+inline constexpr char kWrongOnChip[] = "wrong-on-chip";
+inline constexpr char kMisuse[] = "misuse";
+}  // namespace rule
+
+// Thrown through the kernel, and caught where its core was started.
+struct Violation {
+    const char* rule;
+    std::string lines;
+};
+
+// A piece of a message. Kept trivial, because messages are spelt out in many places and almost never built.
+class Piece {
+public:
+    Piece(const char* text) : text_(text) {}
+    Piece(const std::string& text) : text_(text.c_str()) {}
+    template <typename T, std::enable_if_t<std::is_integral_v<T>, bool> = true>
+    Piece(T number) : number_(static_cast<int64_t>(number)) {}
+
+    std::string Text() const { return text_ ? text_ : std::to_string(number_); }
+
+private:
+    const char* text_ = nullptr;
+    int64_t number_ = 0;
+};
+
+using Pieces = std::initializer_list<Piece>;
+
+std::string Join(Pieces pieces);
+
+// Each ends the kernel. A line of the report reads "file:line: Call what".
+[[noreturn]] void Fail(const char* rule, const Site& site, Pieces what, Pieces fix);
+[[noreturn]] void Fail(const char* rule, const Site& site, Pieces what, const Site& other, Pieces otherWhat,
+                       Pieces fix);
+
+inline void RequireRange(const Site& site, const char* name, int64_t value, int64_t least, int64_t most,
+                         const char* fix) {
+    if (value >= least && value <= most) return;
+    Fail(rule::kLimit, site, {"has ", name, " ", value, ", outside ", least, " to ", most}, {fix});
+}
+
+}  // namespace ascendstep::aicore

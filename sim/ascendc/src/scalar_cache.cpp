@@ -1,0 +1,82 @@
+#include "scalar_cache.h"
+
+#include "report.h"
+
+namespace ascendstep::aicore {
+namespace {
+
+constexpr uint64_t kLineBytes = 64;
+constexpr char kFix[] =
+    "move the data with DataCopyPad; or give each core whole 64-byte lines, and call DataCacheCleanAndInvalid after "
+    "SetValue and before GetValue";
+
+uint64_t LineOf(uint64_t address) { return address / kLineBytes * kLineBytes; }
+
+uint64_t BytesIn(uint64_t line, const Range& range) {
+    const Range part = range.Within({line, line + kLineBytes});
+    return ~uint64_t{0} >> (kLineBytes - part.Size()) << (part.begin - line);
+}
+
+[[noreturn]] void FailSharedLine(const Access& access, const Access& other) {
+    Fail(access.core == other.core ? rule::kScalarCache : rule::kCoreRace, access.site,
+         {"writes to a 64-byte line of global memory that a scalar cache will write back whole"}, other.site,
+         {"on core ", other.core, " writes to the same line, so one of the two writes can be lost"}, {kFix});
+}
+
+}  // namespace
+
+void ScalarCaches::Check(const Range& range, const Access& access, const History& history, const Pipes& pipes) {
+    CheckOtherCaches(range, access);
+    if (access.pipe == PIPE_S) UseOwnCache(range, access, history, pipes);
+}
+
+void ScalarCaches::CheckOtherCaches(const Range& range, const Access& access) {
+    const auto end = lines_.lower_bound({range.end, 0});
+    for (auto entry = lines_.lower_bound({LineOf(range.begin), 0}); entry != end; ++entry) {
+        const auto [address, core] = entry->first;
+        if (core == access.core && access.pipe == PIPE_S) continue;
+        Line& line = entry->second;
+        if (access.mode != Mode::kRead) {
+            if (line.dirty) FailSharedLine(access, line.dirtiedBy);
+            line.stale |= BytesIn(address, range);
+            line.outdatedBy = access;
+        } else if (line.dirty & BytesIn(address, range)) {
+            Fail(rule::kScalarCache, access.site, {"reads global memory that may not hold its new value yet"},
+                 line.dirtiedBy.site, {"on core ", core, " left that value in its scalar cache"}, {kFix});
+        }
+    }
+}
+
+void ScalarCaches::UseOwnCache(const Range& range, const Access& access, const History& history, const Pipes& pipes) {
+    const uint64_t address = LineOf(range.begin);
+    const auto [entry, isNew] = lines_.try_emplace({address, access.core});
+    Line& line = entry->second;
+    if (isNew) {
+        // Loading the line reads all of it, perhaps before a write to its other bytes has landed.
+        Access load = access;
+        load.mode = Mode::kRead;
+        history.ForEachRace({address, address + kLineBytes}, load, pipes, [&](const Range& part, const Access& write) {
+            line.stale |= BytesIn(address, part);
+            line.outdatedBy = write;
+        });
+    }
+    if (access.mode != Mode::kRead) {
+        if (line.stale) FailSharedLine(access, line.outdatedBy);
+        line.dirty |= BytesIn(address, range);
+        line.dirtiedBy = access;
+    } else if (line.stale & BytesIn(address, range)) {
+        Fail(rule::kScalarCache, access.site, {"may read an old value from this core's scalar cache"},
+             line.outdatedBy.site, {"on core ", line.outdatedBy.core, " wrote to the line after it was cached"},
+             {kFix});
+    }
+}
+
+void ScalarCaches::Flush(uint32_t core, uint64_t address) { lines_.erase({LineOf(address), core}); }
+
+void ScalarCaches::FlushAll(uint32_t core) {
+    for (auto entry = lines_.begin(); entry != lines_.end();) {
+        entry = entry->first.second == core ? lines_.erase(entry) : std::next(entry);
+    }
+}
+
+}  // namespace ascendstep::aicore

@@ -1,0 +1,113 @@
+// The lanewise calls, and the arguments for which the chip would silently do something else.
+#include "kernel_operator.h"
+#include "lanewise.h"
+
+namespace ascendstep::aicore {
+namespace {
+
+using AscendC::CMPMODE;
+using AscendC::RoundMode;
+using AscendC::SELMODE;
+
+void ComputeFormula(const Site& site, Op op, const Lanes& lanes, const Operand& dst, Type source, Streams streams,
+                    uint64_t scalar) {
+    const Formula formula = FindFormula(op, dst.type, source);
+    if (!formula.loop) {
+        Fail(rule::kWrongOnChip, site, {"on 32-bit integers covers only half of the elements"},
+             {"use ReinterpretCast<uint16_t>() and double the count"});
+    }
+    Core& core = Core::Current();
+    Execute(core, site, {core, site, lanes, dst.bytes},
+            {formula.loop, std::move(streams), scalar, 0, formula.readsDst});
+}
+
+std::string NameOfModes(uint8_t modes) {
+    static constexpr const char* kNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"};
+    std::string names;
+    for (size_t mode = 0; mode < std::size(kNames); ++mode) {
+        if (modes >> mode & 1) names += Join({names.empty() ? "" : ", ", "CAST_", kNames[mode]});
+    }
+    return names;
+}
+
+}  // namespace
+
+void Compute(const Site& site, Op op, const Lanes& lanes, const Operand& dst, const Operand& src, uint64_t scalar) {
+    if (op == Op::kShiftLeft || op == Op::kShiftRight) {
+        RequireRange(site, "shift", scalar, 0, src.bytes * kByteBits, "shift by no more than the type's width");
+    }
+    ComputeFormula(site, op, lanes, dst, src.type, {Stream::Of("dst", dst), Stream::Of("src", src)}, scalar);
+}
+
+void Compute(const Site& site, Op op, const Lanes& lanes, const Operand& dst, const Operand& src0,
+             const Operand& src1) {
+    ComputeFormula(site, op, lanes, dst, src0.type,
+                   {Stream::Of("dst", dst), Stream::Of("src0", src0), Stream::Of("src1", src1)}, 0);
+}
+
+void Convert(const Site& site, RoundMode mode, const Lanes& lanes, const Operand& dst, const Operand& src) {
+    const auto option = static_cast<uint8_t>(mode);
+    const uint8_t modes = CastModes(src.type, dst.type);
+    if (!(modes >> option & 1)) {
+        Fail(rule::kWrongOnChip, site, {"with ", NameOfModes(1 << option), " writes nothing for these types"},
+             {"use ", NameOfModes(modes)});
+    }
+    Core& core = Core::Current();
+    Execute(core, site, {core, site, lanes, std::max(dst.bytes, src.bytes)},
+            {FindCast(src.type, dst.type), {Stream::Of("dst", dst), Stream::Of("src", src)}, 0, option});
+}
+
+void Fill(const Site& site, const Lanes& lanes, const Operand& dst, uint64_t scalar) {
+    Core& core = Core::Current();
+    Execute(core, site, {core, site, lanes, dst.bytes}, {FindFill(dst.bytes), {Stream::Of("dst", dst)}, scalar});
+}
+
+void CopyLanes(const Site& site, const Lanes& lanes, const Operand& dst, const Operand& src) {
+    Core& core = Core::Current();
+    Execute(core, site, {core, site, lanes, dst.bytes},
+            {FindCopy(dst.bytes), {Stream::Of("dst", dst), Stream::Of("src", src)}});
+}
+
+void CompareLanes(const Site& site, CMPMODE mode, const Lanes& lanes, const Local& dst, const Operand& src0,
+                  const Second& src1) {
+    if (src0.type == Type::kInt32 && mode != CMPMODE::EQ) {
+        Fail(rule::kWrongOnChip, site, {"on int32_t tests for equality, whatever its mode"},
+             {"Cast to float first, which is exact up to 2^24"});
+    }
+    Core& core = Core::Current();
+    Repeats repeats(core, site, lanes, src0.bytes);
+    if (repeats.elements % repeats.lanes != 0) {
+        Fail(rule::kWrongOnChip, site, {"drops the last ", repeats.elements % repeats.lanes, " of its elements"},
+             {"round the count up to a multiple of ", repeats.lanes});
+    }
+    repeats.mask.set();  // On this chip a comparison ignores the mask.
+    Streams streams{Stream::Packed("dst", dst, 1, repeats.lanes), Stream::Of("src0", src0)};
+    if (src1.tensor) streams.push_back(Stream::Of("src1", *src1.tensor));
+    Execute(core, site, repeats, {FindCompare(mode, src0.type), std::move(streams), src1.scalar});
+}
+
+void SelectLanes(const Site& site, SELMODE mode, const Lanes& lanes, const Operand& dst, const Local& bits,
+                 const Operand& src0, const Second& src1) {
+    if ((mode == SELMODE::VSEL_TENSOR_SCALAR_MODE) == (src1.tensor != nullptr)) {
+        Fail(rule::kWrongOnChip, site, {"has a mode that does not fit its second source"},
+             {"use ", src1.tensor ? "VSEL_TENSOR_TENSOR_MODE" : "VSEL_TENSOR_SCALAR_MODE"});
+    }
+    Core& core = Core::Current();
+    const Repeats repeats(core, site, lanes, dst.bytes);
+    const bool reusesBits = mode == SELMODE::VSEL_CMPMASK_SPR;
+    if (reusesBits && repeats.isDense && repeats.count > 1) {
+        Fail(rule::kWrongOnChip, site, {"with VSEL_CMPMASK_SPR uses its first ", repeats.lanes, " bits over and over"},
+             {"use VSEL_TENSOR_TENSOR_MODE"});
+    }
+    if (!reusesBits) {
+        // CANN's routine stores an operand in its scratch area, and waits for the vector pipe before it selects.
+        core.NoteSelect(site);
+        core.pipes.Order(PIPE_V, PIPE_V);
+    }
+    Streams streams{Stream::Of("dst", dst), Stream::Of("src0", src0)};
+    if (src1.tensor) streams.push_back(Stream::Of("src1", *src1.tensor));
+    streams.push_back(Stream::Packed("selMask", bits, 1, reusesBits ? 0 : repeats.lanes));
+    Execute(core, site, repeats, {FindSelect(dst.bytes), std::move(streams), src1.scalar});
+}
+
+}  // namespace ascendstep::aicore
