@@ -38,12 +38,12 @@ public:
     template <typename Visit>
     void ForEachRace(const Range& range, const Access& access, const Pipes& pipes, Visit visit) const {
         cells_.ForEach(range, [&](const Range& part, const Cell& cell) {
+            // The reads are the more recent, so a race with one of them is nearer the cause.
+            for (const Access& read : cell.reads) {
+                if (access.mode != Mode::kRead && !read.Precedes(access, pipes)) visit(part, read);
+            }
             const bool bothAtomic = access.mode == Mode::kAtomic && cell.write.mode == Mode::kAtomic;
             if (!bothAtomic && !cell.write.Precedes(access, pipes)) visit(part, cell.write);
-            if (access.mode == Mode::kRead) return;
-            for (const Access& read : cell.reads) {
-                if (!read.Precedes(access, pipes)) visit(part, read);
-            }
         });
     }
 
