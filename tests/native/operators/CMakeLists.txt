@@ -1,0 +1,7 @@
+add_executable(operator_tests tiling_test.cpp pairs_test.cpp)
+target_link_libraries(operator_tests PRIVATE check_main ascendstep_sim)
+add_test(NAME operators_on_sim COMMAND operator_tests)
+
+add_executable(cpu_operator_tests pairs_test.cpp)
+target_link_libraries(cpu_operator_tests PRIVATE check_main ascendstep_cpu_portable)
+add_test(NAME operators_on_cpu COMMAND cpu_operator_tests)
