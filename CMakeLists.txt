@@ -27,9 +27,7 @@ find_package(Threads REQUIRED)
 set(NATIVE_DIR ascendstep/_native)
 
 include(cmake/generate.cmake)
-if(EXISTS ${PROJECT_SOURCE_DIR}/sim/ascendc/CMakeLists.txt)
-  add_subdirectory(sim/ascendc)
-endif()
+add_subdirectory(sim/ascendc)
 add_subdirectory(sim/host)
 include(cmake/libraries.cmake)
 

@@ -26,11 +26,9 @@ function(add_device_library name)
   install(TARGETS ${name} LIBRARY DESTINATION ${NATIVE_DIR}/lib)
 endfunction()
 
-if(TARGET ascendc_sim)
 add_library(kernels_sim OBJECT ${kernel_sources} op_host/splitter.cpp)
 target_link_libraries(kernels_sim PRIVATE ascendc_sim host_common operator_includes)
 add_device_library(ascendstep_sim kernels_sim ascendc_sim host_sim)
-endif()
 
 # Waking a thread costs far more than starting a core.
 add_library(splitter_cpu OBJECT op_host/splitter.cpp)

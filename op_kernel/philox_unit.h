@@ -22,8 +22,8 @@ public:
     // The numbers from `first`, in the order that Pack undoes: eight runs, of which run r has r, r + 8, r + 16, ...
     __aicore__ inline void Count(const Words& counters, uint32_t first) const {
         const uint32_t run = count / kNibblesPerWord;
-        // CreateVecIndex starts on the scalar unit, which must wait until the last tile has done with this vector. And it
-        // passes its first value through a float, so `first` is added afterwards.
+        // CreateVecIndex starts on the scalar unit, which must wait until the last tile has done with this vector. And
+        // it passes its first value through a float, so `first` is added afterwards.
         const auto event = static_cast<event_t>(GetTPipePtr()->FetchEventID(AscendC::HardEvent::V_S));
         AscendC::SetFlag<AscendC::HardEvent::V_S>(event);
         AscendC::WaitFlag<AscendC::HardEvent::V_S>(event);

@@ -51,8 +51,7 @@ DryCall SgdCall(const std::vector<int64_t>& sizes, ge::DataType dtype) {
         low.push_back({{size}, dtype});
         wide.push_back({{size}, ge::DT_FLOAT});
     }
-    const std::vector<float> values(sizes.size(), 0.1f);
-    const gert::TypedContinuousVector<float> rates(values.data(), values.size());
+    const gert::TypedContinuousVector<float> rates(std::vector<float>(sizes.size(), 0.1f));
     return {"AscendstepMultiMpSgdUpdate", {low, low, wide, wide}, {rates, rates, true, 0.9f, 1.0f, -1.0f}};
 }
 
