@@ -30,6 +30,7 @@ include(cmake/generate.cmake)
 add_subdirectory(sim/ascendc)
 add_subdirectory(sim/host)
 include(cmake/libraries.cmake)
+include(cmake/cann.cmake)
 
 if(ASCENDSTEP_TESTS)
   enable_testing()

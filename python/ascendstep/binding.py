@@ -38,11 +38,14 @@ _ERRORS: dict[int, type[Error]] = {
 class Library:
     """The C functions of some shared libraries, as attributes. The first library that has a name provides it."""
 
-    def __init__(self, files: Sequence[Path]) -> None:
+    def __init__(self, files: Sequence[Path], lazy: bool = False, advice: str = "") -> None:
+        """`lazy` leaves what the libraries import unresolved until it is called. `advice` is added to each error."""
         self.files = list(files)
+        self._advice = advice
+        # Opened locally, so that the same names in another runtime never meet these.
+        self._flags = ffi.RTLD_LOCAL | (ffi.RTLD_LAZY if lazy else ffi.RTLD_NOW)
         try:
-            # Opened locally, so that the same names in another runtime never meet these.
-            self._handles = [ffi.dlopen(str(file), ffi.RTLD_NOW | ffi.RTLD_LOCAL) for file in files]
+            self._handles = [ffi.dlopen(str(file), self._flags) for file in files]
         except OSError as error:
             raise DeviceError(str(error)) from error
 
@@ -53,11 +56,21 @@ class Library:
                 return function
         raise AttributeError(f"{name} is in none of {', '.join(map(str, self.files))}")
 
+    def function(self, name: str, parameters: Sequence[str]) -> Any:
+        """A function that returns a status, whether or not the binding declares it."""
+        # A declaration is for ever, so this one goes to a throwaway FFI and serves only to find the address.
+        finder = cffi.FFI()
+        finder.cdef(f"void {name}(void);")
+        for file in self.files:
+            if (found := getattr(finder.dlopen(str(file), self._flags), name, None)) is not None:
+                return ffi.cast(f"aclnnStatus(*)({', '.join(parameters)})", found)
+        raise DeviceError(f"{name} is in none of {', '.join(map(str, self.files))}")
+
     def check(self, status: int, action: str) -> None:
         """Raises the exception that goes with a status other than success."""
         if status != 0:
             message = self._recent_message() or f"{action} failed"
-            raise _ERRORS.get(status, DeviceError)(f"{message} (status {status})", status)
+            raise _ERRORS.get(status, DeviceError)(f"{message} (status {status}) {self._advice}".rstrip(), status)
 
     def _recent_message(self) -> str | None:
         for name in ("ascendstepGetRecentErrMsg", "aclGetRecentErrMsg"):

@@ -7,6 +7,8 @@ import weakref
 from typing import Any
 
 from ascendstep.binding import Library, ffi
+from ascendstep.errors import DeviceError
+from ascendstep.spec import Spec
 from ascendstep.streams import Stream
 
 _REPEAT_INITIALIZE = 100002
@@ -63,6 +65,14 @@ class Device:
         for stream in streams:
             if stream.busy:
                 stream.synchronize()
+
+    def operator_library(self, spec: Spec) -> Library:
+        """The library that has our pair for `spec`."""
+        return self.library
+
+    def vendor_library(self) -> Library:
+        """The library that has CANN's own operators."""
+        raise DeviceError(f"CANN's own operators run only on device npu, and this is {self}")
 
     def _current_context(self) -> Any:
         context = ffi.new("aclrtContext*")

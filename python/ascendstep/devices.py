@@ -7,7 +7,7 @@ import os
 import threading
 from collections.abc import Callable
 
-from ascendstep import paths
+from ascendstep import npu, paths
 from ascendstep.binding import Library, ffi
 from ascendstep.device import Device
 from ascendstep.errors import ArgumentError, DeviceError
@@ -40,7 +40,7 @@ def supported_instruction_sets() -> tuple[str, ...]:
 
 
 def _default_name() -> str:
-    return os.environ.get("ASCENDSTEP_DEVICE") or "cpu"
+    return os.environ.get("ASCENDSTEP_DEVICE") or ("npu" if npu.available() else "cpu")
 
 
 @functools.cache
@@ -74,8 +74,4 @@ def _open_sim(variant: str) -> Device:
     return device
 
 
-def _open_npu(variant: str) -> Device:
-    raise DeviceError("there is no device npu: this build has only cpu and sim")
-
-
-_OPENERS: dict[str, Callable[[str], Device]] = {"cpu": _open_cpu, "sim": _open_sim, "npu": _open_npu}
+_OPENERS: dict[str, Callable[[str], Device]] = {"cpu": _open_cpu, "sim": _open_sim, "npu": npu.open_npu}

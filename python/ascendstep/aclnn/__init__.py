@@ -4,7 +4,7 @@
     aclnn.aclnnDropoutDoMask(ascendstep.empty(size, "uint8", x.device), size, executor, stream)
 
 Arguments are those of the C functions, with None for a null pointer, sequences for arrays and tensor lists, and a dtype
-or its name for an aclDataType.
+or its name for an aclDataType. `bind` gives the same for any other aclnn operator.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from ascendstep.aclnn.binder import Operator, bind
 from ascendstep.aclnn.pair import Executor, our_pair
 from ascendstep.aclnn.raw import phase_one, phase_two
 from ascendstep.spec import specs
@@ -23,7 +24,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     for function in (phase_one(spec.aclnn, functools.partial(our_pair, spec=spec)), phase_two(spec.aclnn))
 }
 
-__all__ = ["Executor"]
+__all__ = ["Executor", "Operator", "bind"]
 __all__.extend(_FUNCTIONS)
 
 

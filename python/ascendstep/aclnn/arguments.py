@@ -16,6 +16,9 @@ from ascendstep.errors import PARAM_INVALID, PARAM_NULLPTR, ArgumentError
 from ascendstep.tensor import Tensor
 
 _FORMAT_ND = 2
+# NCL, NCHW and NCDHW. These are torch_npu's labels, and CANN's convolutions and poolings refuse ND.
+_FORMATS_BY_RANK = {3: 47, 4: 0, 5: 30}
+_SCALAR_DTYPES = {bool: np.bool_, int: np.int64, float: np.float64, complex: np.complex128}
 
 
 def _refuse(name: str, value: object, expected: str) -> ArgumentError:
@@ -24,8 +27,13 @@ def _refuse(name: str, value: object, expected: str) -> ArgumentError:
 
 
 def as_int64(name: str, value: Any) -> int:
-    if not isinstance(value, numbers.Integral) or not -(1 << 63) <= int(value) < 1 << 63:
-        raise _refuse(name, value, "a 64-bit integer")
+    return _as_integer(name, value, 64, signed=True)
+
+
+def _as_integer(name: str, value: Any, bits: int, signed: bool) -> int:
+    lowest = -(1 << bits - 1) if signed else 0
+    if not isinstance(value, numbers.Integral) or not lowest <= int(value) < lowest + (1 << bits):
+        raise _refuse(name, value, f"a {bits}-bit integer" if signed else f"an unsigned {bits}-bit integer")
     return operator.index(value)
 
 
@@ -54,8 +62,10 @@ def as_list(name: str, value: Any) -> list[Any]:
 class Arguments:
     """The descriptors of one call. It owns them until `destroy`, and holds on to the tensors that they describe."""
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Device, formats_by_rank: bool = False) -> None:
         self.device = device
+        self._formats = _FORMATS_BY_RANK if formats_by_rank else {}
+        self._strings: list[Any] = []
         self.tensors: list[Tensor] = []
         self._library = device.library
         self._owned: list[tuple[Any, Any]] = []
@@ -90,21 +100,39 @@ class Arguments:
             ACL_DTYPES[tensor.dtype],
             tensor.strides,
             tensor.offset,
-            _FORMAT_ND,
+            self._formats.get(len(tensor.shape), _FORMAT_ND),
             (tensor.memory.nbytes // tensor.dtype.itemsize,),
             1,
             ffi.cast("void*", tensor.memory.address),
         )
         return self._own(name, descriptor, self._library.aclDestroyTensor)
 
-    def _tensor_list(self, name: str, value: Any) -> Any:
+    def _scalar(self, name: str, value: Any) -> Any:
+        """A Python number is as wide as it can be, as in torch. A NumPy scalar keeps its dtype."""
+        if isinstance(value, np.generic):
+            number = np.array([value], as_dtype(value.dtype, name))
+        elif type(value) in _SCALAR_DTYPES:
+            number = np.array([as_int64(name, value) if type(value) is int else value], _SCALAR_DTYPES[type(value)])
+        else:
+            raise _refuse(name, value, "a number")
+        descriptor = self._library.aclCreateScalar(ffi.from_buffer(number.view(np.uint8)), ACL_DTYPES[number.dtype])
+        return self._own(name, descriptor, self._library.aclDestroyScalar)
+
+    def _string(self, name: str, value: Any) -> Any:
+        if not isinstance(value, str) or not value.isprintable():
+            raise _refuse(name, value, "a string of printable characters")
+        # CANN keeps the address.
+        self._strings.append(ffi.new("char[]", value.encode()))
+        return self._strings[-1]
+
+    def _list(self, name: str, value: Any, kind: str, describe: Callable[[str, Any], Any]) -> Any:
         before = len(self._owned)
-        items = [self._tensor(f"{name}[{index}]", item) for index, item in enumerate(as_list(name, value))]
-        descriptor = self._library.aclCreateTensorList(items, len(items))
+        items = [describe(f"{name}[{index}]", item) for index, item in enumerate(as_list(name, value))]
+        descriptor = getattr(self._library, f"aclCreate{kind}List")(items, len(items))
         if descriptor:
-            # Destroying a list destroys its tensors.
+            # Destroying a list destroys its items.
             del self._owned[before:]
-        return self._own(name, descriptor, self._library.aclDestroyTensorList)
+        return self._own(name, descriptor, getattr(self._library, f"aclDestroy{kind}List"))
 
     def _array(self, name: str, value: Any, kind: str, convert: Callable[[str, Any], Any]) -> Any:
         items = [convert(f"{name}[{index}]", item) for index, item in enumerate(as_list(name, value))]
@@ -112,14 +140,31 @@ class Arguments:
         return self._own(name, descriptor, getattr(self._library, f"aclDestroy{kind}Array"))
 
 
+def _integer_converter(bits: int, signed: bool) -> Callable[[Arguments, str, Any], int]:
+    return lambda _, name, value: _as_integer(name, value, bits, signed)
+
+
+def is_convertible(c_type: str) -> bool:
+    return c_type in _CONVERTERS
+
+
 # By the name that cffi gives to a parameter's type.
 _CONVERTERS: dict[str, Callable[[Arguments, str, Any], Any]] = {
     "aclTensor *": Arguments._tensor,
-    "aclTensorList *": Arguments._tensor_list,
+    "aclTensorList *": lambda arguments, name, value: arguments._list(name, value, "Tensor", arguments._tensor),
+    "aclScalar *": Arguments._scalar,
+    "aclScalarList *": lambda arguments, name, value: arguments._list(name, value, "Scalar", arguments._scalar),
+    "char *": Arguments._string,
+    "aclBoolArray *": lambda arguments, name, value: arguments._array(name, value, "Bool", as_bool),
     "aclIntArray *": lambda arguments, name, value: arguments._array(name, value, "Int", as_int64),
     "aclFloatArray *": lambda arguments, name, value: arguments._array(name, value, "Float", as_float),
     "aclDataType": lambda _, name, value: ACL_DTYPES[as_dtype(value, name)],
     "_Bool": lambda _, name, value: as_bool(name, value),
-    "int64_t": lambda _, name, value: as_int64(name, value),
+    **{f"int{bits}_t": _integer_converter(bits, signed=True) for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}_t": _integer_converter(bits, signed=False) for bits in (8, 16, 32, 64)},
+    "int": _integer_converter(32, signed=True),
+    "aclFormat": _integer_converter(32, signed=True),
+    "size_t": _integer_converter(64, signed=False),
+    "float": lambda _, name, value: as_float(name, value),
     "double": lambda _, name, value: as_float(name, value),
 }

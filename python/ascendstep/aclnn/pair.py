@@ -10,7 +10,7 @@ from typing import Any
 from ascendstep.aclnn.arguments import Arguments
 from ascendstep.binding import Library, ffi
 from ascendstep.device import Device
-from ascendstep.errors import PARAM_INVALID, ArgumentError
+from ascendstep.errors import PARAM_INVALID, ArgumentError, DeviceError
 from ascendstep.memory import Memory
 from ascendstep.spec import Spec
 from ascendstep.streams import Stream
@@ -18,16 +18,28 @@ from ascendstep.tensor import Tensor
 
 
 class Pair:
-    """`name` and `name`GetWorkspaceSize from `library`. `parameters` names the latter's, less its last two."""
+    """`name` and `name`GetWorkspaceSize from `library`.
 
-    def __init__(self, device: Device, library: Library, name: str, parameters: Sequence[str]) -> None:
+    `parameters` and `types` are the latter's, less its last two. A `foreign` operator is one that we did not write.
+    """
+
+    def __init__(
+        self,
+        device: Device,
+        library: Library,
+        name: str,
+        parameters: Sequence[str],
+        types: Sequence[str],
+        foreign: bool,
+    ) -> None:
         self.device = device
         self.library = library
         self.name = name
         self.parameters = parameters
-        self.phase_one = getattr(library, f"{name}GetWorkspaceSize")
-        self.phase_two = getattr(library, name)
-        self._types = [c_type.cname for c_type in ffi.typeof(self.phase_one).args[:-2]]
+        self.phase_one = library.function(f"{name}GetWorkspaceSize", [*types, "uint64_t*", "aclOpExecutor**"])
+        self.phase_two = library.function(name, ["void*", "uint64_t", "aclOpExecutor*", "aclrtStream"])
+        self._types = types
+        self._foreign = foreign
 
     def plan(self, values: Sequence[Any]) -> Executor:
         """Phase one: checks and plans, and changes nothing."""
@@ -37,7 +49,7 @@ class Pair:
                 + ", ".join(self.parameters),
                 PARAM_INVALID,
             )
-        arguments = Arguments(self.device)
+        arguments = Arguments(self.device, formats_by_rank=self._foreign)
         size, handle = ffi.new("uint64_t*"), ffi.new("aclOpExecutor**")
         try:
             converted = self._convert(arguments, values)
@@ -57,7 +69,26 @@ class Pair:
 
 @functools.cache
 def our_pair(device: Device, spec: Spec) -> Pair:
-    return Pair(device, device.library, spec.aclnn, [parameter.name for parameter in spec.parameters])
+    return _pair_of(device, device.operator_library(spec), spec, foreign=False)
+
+
+@functools.cache
+def vendor_pair(device: Device, spec: Spec) -> Pair:
+    """CANN's own operator of the same name and signature."""
+    if not spec.vendor:
+        raise ArgumentError(f'implementation is "vendor", but CANN has no counterpart of {spec.name}', PARAM_INVALID)
+    library = device.vendor_library()
+    if not hasattr(library, spec.aclnn):
+        raise DeviceError(
+            f'this CANN has no {spec.aclnn}. Use ours: run `ascendstep package`, and leave out implementation="vendor".'
+        )
+    return _pair_of(device, library, spec, foreign=True)
+
+
+def _pair_of(device: Device, library: Library, spec: Spec, foreign: bool) -> Pair:
+    declared = ffi.typeof(getattr(library, f"{spec.aclnn}GetWorkspaceSize")).args[:-2]
+    names = [parameter.name for parameter in spec.parameters]
+    return Pair(device, library, spec.aclnn, names, [c_type.cname for c_type in declared], foreign)
 
 
 def _discard(device: Device, unused: list[Any], arguments: Arguments) -> None:

@@ -13,6 +13,8 @@ EXIT_OK, EXIT_MISMATCH, EXIT_BAD_INPUT = 0, 1, 2
 
 COMMANDS = {
     "compare": "two files or folders of tensors against each other",
+    "doctor": "what was found of CANN, NPUs and our operator package, and what to do next",
+    "package": "build the operators with CANN, and install them for device npu",
     "config": "compiler flags to build a client or a kernel against the simulator",
 }
 

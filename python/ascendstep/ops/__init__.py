@@ -3,6 +3,8 @@
 Each takes `device=`. Without it, that is the device its tensors are on; else $ASCENDSTEP_DEVICE; else `npu` if there is
 one; else `cpu`. Host arrays are used in place on `cpu`, and copied there and back on the others. Work on device tensors
 is enqueued on `stream=`, or on the device's default stream. A refused call leaves every tensor as it was.
+
+On `npu`, AdamW and the dropout operators take `implementation="vendor"` to call CANN's own in place of ours.
 """
 
 from ascendstep.ops.adam_w import apply_adam_w

@@ -9,7 +9,7 @@ import numpy as np
 from ascendstep.aclnn.arguments import as_float
 from ascendstep.device import Device
 from ascendstep.errors import PARAM_INVALID, ArgumentError
-from ascendstep.ops.call import blaming, is_number, run
+from ascendstep.ops.call import Implementation, blaming, is_number, run
 from ascendstep.ops.operands import as_operand
 from ascendstep.spec import specs
 from ascendstep.streams import Stream
@@ -33,6 +33,7 @@ def apply_adam_w(
     *,
     device: Device | str | None = None,
     stream: Stream | None = None,
+    implementation: Implementation = "ascendstep",
 ) -> tuple[Any, Any, Any]:
     """One AdamW step, in place. Returns (var, m, v). `golden.apply_adam_w` has the equations.
 
@@ -55,7 +56,7 @@ def apply_adam_w(
             raise ArgumentError(f"var is {weights.dtype}, but must be float32, float16 or bfloat16", PARAM_INVALID)
         _refuse_ruined(scalars, weights.dtype)
         tensors = {"var": weights, "m": m, "v": v, "grad": grad, "max_grad_norm": max_grad_norm}
-        run(spec, {**tensors, **scalars, "amsgrad": amsgrad, "maximize": maximize}, device, stream)
+        run(spec, {**tensors, **scalars, "amsgrad": amsgrad, "maximize": maximize}, device, stream, implementation)
     return var, m, v
 
 

@@ -7,12 +7,12 @@ import numbers
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from ascendstep.aclnn.arguments import as_float, as_list
-from ascendstep.aclnn.pair import Executor, our_pair
+from ascendstep.aclnn.pair import Executor, Pair, our_pair, vendor_pair
 from ascendstep.device import Device
 from ascendstep.devices import get_device
 from ascendstep.errors import PARAM_INVALID, ArgumentError
@@ -21,6 +21,8 @@ from ascendstep.ops.operands import Operand, as_operand
 from ascendstep.spec import MAX_LIST_LENGTH, Parameter, Spec
 from ascendstep.streams import Stream
 from ascendstep.tensor import Tensor, to_device
+
+Implementation = Literal["ascendstep", "vendor"]
 
 
 @dataclass
@@ -44,10 +46,36 @@ def blaming(function: str) -> Iterator[None]:
         raise ArgumentError(f"{function}: {error}", error.status) from None
 
 
-def run(spec: Spec, values: Mapping[str, Any], device: Device | str | None, stream: Stream | None) -> None:
+def place(operands: Sequence[Operand], device: Device | str | None, stream: Stream | None) -> tuple[Device, Stream]:
+    """Where a call on these operands runs."""
+    if stream is not None and not isinstance(stream, Stream):
+        raise ArgumentError(f"stream is a {type(stream).__name__}, but must be a Stream", PARAM_INVALID)
+    placed = [operand for operand in operands if operand.device is not None]
+    if device is None:
+        device = placed[0].device if placed else stream.device if stream else None
+    chosen = get_device(device)
+    for operand in placed:
+        if operand.device is not chosen:
+            raise ArgumentError(f"{operand.name} is on {operand.device}, but must be on {chosen}", PARAM_INVALID)
+    own_streams = filter(None, (operand.stream() for operand in placed))
+    return chosen, stream or next(own_streams, chosen.default_stream)
+
+
+def run(
+    spec: Spec,
+    values: Mapping[str, Any],
+    device: Device | str | None,
+    stream: Stream | None,
+    implementation: Implementation = "ascendstep",
+) -> None:
     """`values` go by the parameters' Python names. A number may stand for an input tensor of one element."""
+    if implementation not in ("ascendstep", "vendor"):
+        raise ArgumentError(
+            f'implementation is {implementation!r}, but must be "ascendstep" or "vendor"', PARAM_INVALID
+        )
     call = _Call(spec, values, device, stream)
-    executors = [call.plan(positions) for positions in call.groups()]
+    pair = (vendor_pair if implementation == "vendor" else our_pair)(call.device, spec)
+    executors = [call.plan(pair, positions) for positions in call.groups()]
     for executor in executors:
         executor.launch(call.stream)
     call.deliver()
@@ -74,7 +102,7 @@ class _Call:
             if operand is not None
         ]
         check_aliasing(self.uses)
-        self._place([use[0] for use in self.uses] + list(self.sources.values()), device, stream)
+        self.device, self.stream = place([use[0] for use in self.uses] + list(self.sources.values()), device, stream)
 
     def _take(self, parameter: Parameter) -> None:
         name, value = parameter.python, self.values[parameter.python]
@@ -120,21 +148,6 @@ class _Call:
         leader = leaders[position] if leaders else None
         return leader.dtype if leader else np.dtype(np.float32)
 
-    def _place(self, operands: Sequence[Operand], device: Device | str | None, stream: Stream | None) -> None:
-        if stream is not None and not isinstance(stream, Stream):
-            raise ArgumentError(f"stream is a {type(stream).__name__}, but must be a Stream", PARAM_INVALID)
-        placed = [operand for operand in operands if operand.device is not None]
-        if device is None:
-            device = placed[0].device if placed else stream.device if stream else None
-        self.device = get_device(device)
-        for operand in placed:
-            if operand.device is not self.device:
-                raise ArgumentError(
-                    f"{operand.name} is on {operand.device}, but must be on {self.device}", PARAM_INVALID
-                )
-        own_streams = filter(None, (operand.stream() for operand in placed))
-        self.stream = stream or next(own_streams, self.device.default_stream)
-
     def groups(self) -> list[Sequence[int]]:
         """The items of the lists that go into each launch."""
         leader = self.spec.leader
@@ -149,11 +162,11 @@ class _Call:
             for start in range(0, len(positions), MAX_LIST_LENGTH)
         ]
 
-    def plan(self, positions: Sequence[int]) -> Executor:
+    def plan(self, pair: Pair, positions: Sequence[int]) -> Executor:
         scalars = self._stage_numbers(self._dtype(positions[0]))
         arguments = [scalars.get(p) or self._argument(p, positions) for p in self.spec.parameters]
         try:
-            return our_pair(self.device, self.spec).plan(arguments)
+            return pair.plan(arguments)
         except ArgumentError as error:
             raise ArgumentError(self._in_python_terms(str(error), positions), error.status) from None
 

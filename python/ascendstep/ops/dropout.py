@@ -9,7 +9,7 @@ import numpy as np
 
 from ascendstep.device import Device
 from ascendstep.errors import PARAM_INVALID, ArgumentError, OutOfMemoryError
-from ascendstep.ops.call import blaming, run
+from ascendstep.ops.call import Implementation, blaming, run
 from ascendstep.ops.operands import as_operand
 from ascendstep.spec import mask_bytes, specs
 from ascendstep.streams import Stream
@@ -26,6 +26,7 @@ def dropout_gen_mask_v2(
     *,
     device: Device | str | None = None,
     stream: Stream | None = None,
+    implementation: Implementation = "ascendstep",
 ) -> Any:
     """A uint8 mask with a bit for each element of `shape`: 1 keeps it, and `prob` is the chance of a 0.
 
@@ -36,7 +37,9 @@ def dropout_gen_mask_v2(
         if out is None:
             out = _new_mask(lengths)
         attributes = {"prob": prob, "seed": _signed(seed), "offset": _signed(offset), "prob_dtype": prob_dtype}
-        run(specs()["dropout_gen_mask_v2"], {"shape": lengths, **attributes, "out": out}, device, stream)
+        run(
+            specs()["dropout_gen_mask_v2"], {"shape": lengths, **attributes, "out": out}, device, stream, implementation
+        )
     return out
 
 
@@ -48,13 +51,20 @@ def dropout_do_mask(
     *,
     device: Device | str | None = None,
     stream: Stream | None = None,
+    implementation: Implementation = "ascendstep",
 ) -> Any:
     """`x` / (1 - `prob`) where the mask keeps, and 0 elsewhere. `out` may be `x`."""
     with blaming("dropout_do_mask"):
         source = as_operand("x", x)
         if out is None:
             out = source.new(source.shape, source.dtype)
-        run(specs()["dropout_do_mask"], {"x": source, "mask": mask, "prob": prob, "out": out}, device, stream)
+        run(
+            specs()["dropout_do_mask"],
+            {"x": source, "mask": mask, "prob": prob, "out": out},
+            device,
+            stream,
+            implementation,
+        )
     return out
 
 

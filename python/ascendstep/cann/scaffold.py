@@ -1,0 +1,127 @@
+"""Builds one operator inside the project that the toolkit's own msopgen creates.
+
+That project's CMake files differ from one CANN release to the next, so none of them is edited: we replace its
+sources, set its presets and run its build.sh.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from ascendstep.cann import sources
+from ascendstep.cann.package import vendor_name
+from ascendstep.cann.toolkit import Toolkit
+from ascendstep.errors import Error
+from ascendstep.spec import Spec
+
+# msopgen makes no project without an operator. This one's files are deleted at once.
+_TENSOR = {"param_type": "required", "format": ["ND"], "type": ["fp32"]}
+_PLACEHOLDER = {
+    "op": "Placeholder",
+    "input_desc": [{"name": "x", **_TENSOR}],
+    "output_desc": [{"name": "y", **_TENSOR}],
+}
+_LOG_LINES_SHOWN = 12
+
+
+class BuildError(Error):
+    """A step of the package build failed."""
+
+
+def compiler() -> list[str]:
+    return shlex.split(os.environ.get("CXX") or "c++")
+
+
+def run_step(step: str, command: Sequence[str | Path], folder: Path) -> None:
+    """Runs a command in `folder`, and adds its output to the build.log there."""
+    log = folder / "build.log"
+    with log.open("a", encoding="utf-8") as output:
+        print("+", shlex.join(map(str, command)), file=output, flush=True)
+        # msopgen refuses files that the group can write.
+        done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output, umask=0o022)
+    if done.returncode != 0:
+        lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
+        raise BuildError("\n".join([f"{step} failed. The end of {log}:", *lines[-_LOG_LINES_SHOWN:]]))
+
+
+def build_operator(spec: Spec, chips: Sequence[str], toolkit: Toolkit, folder: Path) -> tuple[Path, Path]:
+    """Builds in the empty `folder`. Returns the installed CANN package and the folder of the generated aclnn pair."""
+    project = folder / "project"
+    _create_project(project)
+    _copy_sources(spec, project)
+    _set_presets(
+        project,
+        vendor_name=vendor_name(spec.name),
+        ASCEND_COMPUTE_UNIT=";".join(chips),
+        ASCEND_CANN_PACKAGE_PATH=str(toolkit.home),
+        ENABLE_BINARY_PACKAGE="True",
+        CMAKE_CXX_COMPILER=str(_write_cxx17_compiler(project)),
+    )
+    # Without -e, the script carries on after a kernel has failed to compile.
+    run_step("CANN's build", ["bash", "-ec", "cd project && exec bash -e build.sh"], folder)
+    installers = sorted((project / "build_out").glob("*.run"))
+    if not installers:
+        raise BuildError(f"CANN's build made no installer; see {folder / 'build.log'}")
+    run_step("CANN's installer", ["bash", installers[0], "--quiet", f"--install-path={folder / 'installed'}"], folder)
+    vendor = folder / "installed/vendors" / vendor_name(spec.name)
+    for chip in chips:
+        if not any((vendor / "op_impl/ai_core/tbe/kernel" / chip).rglob("*.o")):
+            raise BuildError(f"CANN's build made no kernel for {chip}; see {folder / 'build.log'}")
+    return vendor, project / "build_out/autogen"
+
+
+def _create_project(project: Path) -> None:
+    description = project.with_name("placeholder.json")
+    description.write_text(json.dumps([_PLACEHOLDER]), encoding="utf-8")
+    description.chmod(0o600)
+    command = [
+        "msopgen",
+        "gen",
+        "-i",
+        str(description),
+        "-c",
+        "ai_core-Ascend910B1",
+        "-lan",
+        "cpp",
+        "-out",
+        str(project),
+    ]
+    run_step("msopgen", command, project.parent)
+    for pattern in ("op_*/*.cpp", "op_*/*.h"):
+        for file in project.glob(pattern):
+            file.unlink()
+    # A TensorFlow plugin for the placeholder.
+    if (project / "framework").exists():
+        shutil.rmtree(project / "framework")
+
+
+def _copy_sources(spec: Spec, project: Path) -> None:
+    for part in ("op_host", "op_kernel"):
+        headers = (sources.SOURCES / part).glob("*.h")
+        for file in (*headers, *sources.units(part, None), *sources.units(part, spec)):
+            shutil.copyfile(file, project / part / file.name)
+
+
+def _write_cxx17_compiler(project: Path) -> Path:
+    """The project asks for C++11 in several places, some of them inside the toolkit. The last -std wins."""
+    script = project.with_name("cxx17")
+    flags = ["-std=c++17", f"-I{project}", f"-I{project / 'op_kernel'}"]
+    script.write_text(f'#!/bin/sh\nexec {shlex.join(compiler())} "$@" {shlex.join(flags)}\n', encoding="utf-8")
+    script.chmod(0o755)
+    return script
+
+
+def _set_presets(project: Path, **variables: str) -> None:
+    file = project / "CMakePresets.json"
+    presets = json.loads(file.read_bytes())
+    for preset in presets["configurePresets"]:
+        for name, value in variables.items():
+            preset["cacheVariables"].setdefault(name, {"type": "STRING"})["value"] = value
+    file.unlink()
+    file.write_text(json.dumps(presets, indent=4), encoding="utf-8")
