@@ -11,7 +11,6 @@ namespace {
 std::mutex tables;
 std::atomic<uintptr_t> handlesMade{0};
 std::atomic<int64_t> liveObjects{0};
-std::atomic<uint64_t> launches{0};
 
 [[maybe_unused]] const int kForkHandlers =
     pthread_atfork([] { tables.lock(); }, [] { tables.unlock(); }, [] { tables.unlock(); });
@@ -30,10 +29,6 @@ void* NewHandle() {
 
 void CountLiveObjects(int change) { liveObjects += change; }
 
-void CountLaunch() { ++launches; }
-
 }  // namespace ascendstep
 
 uint64_t ascendstepLiveObjects() { return liveObjects; }
-
-uint64_t ascendstepLaunchCount() { return launches; }

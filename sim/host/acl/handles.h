@@ -15,7 +15,6 @@ namespace ascendstep {
 void* NewHandle();
 
 void CountLiveObjects(int change);
-void CountLaunch();
 
 // The one T of this library. It is never destroyed, as frameworks still call the runtime while the process exits.
 template <typename T>

@@ -136,7 +136,7 @@ aclnnStatus LaunchOperator(const char* opType, void* workspace, uint64_t workspa
         stream->Enqueue([plan = executor->plan, addresses = executor->addresses, workspace] {
             RunPlan(*plan, addresses, workspace);
         });
-        CountLaunch();
+        ++plan.op->launches;
     });
 }
 

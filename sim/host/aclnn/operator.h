@@ -1,6 +1,8 @@
 // A registered operator, and what can be decided about a call of it without touching memory.
 #pragma once
 
+#include <atomic>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,10 +17,14 @@ struct Operator {
     KernelEntry kernel = nullptr;
     // For each output, the input of the same name, if any: together they are one in-place argument.
     std::vector<std::optional<size_t>> inputOfOutput;
+    mutable std::atomic<uint64_t> launches{0};
 };
 
 // Fails unless its OpDef is registered.
 const Operator& FindOperator(const char* opType);
+
+// How often each operator was enqueued, by type.
+std::map<std::string, uint64_t> LaunchCounts();
 
 // "x", or "x[2]" in a list.
 std::string TensorName(const ops::OpParamDef& parameter, size_t relativeIndex);

@@ -5,6 +5,7 @@
 #include "acl/handles.h"
 #include "aclnn/opdev/op_errno.h"
 #include "aclnn/operator.h"
+#include "ascendstep/extensions.h"
 #include "register/op_def_registry.h"
 
 namespace ascendstep {
@@ -46,4 +47,17 @@ const Operator& FindOperator(const char* opType) {
     return found->second;
 }
 
+std::map<std::string, uint64_t> LaunchCounts() {
+    std::map<std::string, uint64_t> counts;
+    const auto lock = LockTables();
+    for (const auto& [type, op] : Global<Registry>()) counts[type] = op.launches;
+    return counts;
+}
+
 }  // namespace ascendstep
+
+uint64_t ascendstepLaunchCount() {
+    uint64_t total = 0;
+    for (const auto& [type, count] : ascendstep::LaunchCounts()) total += count;
+    return total;
+}
