@@ -31,6 +31,10 @@ add_subdirectory(sim/ascendc)
 add_subdirectory(sim/host)
 include(cmake/libraries.cmake)
 include(cmake/cann.cmake)
+# A Python without the sanitizers' runtime could not load it.
+if(NOT ASCENDSTEP_SANITIZE AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
+  add_subdirectory(sim/toolkit)
+endif()
 
 if(ASCENDSTEP_TESTS)
   enable_testing()
