@@ -2,14 +2,14 @@
 
 import hashlib
 import math
-from types import SimpleNamespace
+from functools import partial
 
 import ml_dtypes
 import numpy as np
 import pytest
 
 import vectors
-from ascendstep import golden
+from ascendstep import golden, ops
 from ascendstep.golden.dropout_gen_mask_v2 import philox4x32_10
 
 DROPOUT = vectors.document("dropout_mask")
@@ -17,9 +17,29 @@ DROPOUT = vectors.document("dropout_mask")
 SGD_CASES = [case for case in vectors.document("multi_mp_sgd")["cases"] if case["clip_gradient"] != 0]
 
 
-@pytest.fixture(params=["golden"])
-def implementation(request):
-    return SimpleNamespace(**{name: getattr(golden, name) for name in golden.__all__})
+class OnDevice:
+    """`ops` with the golden models' manners: it works on copies, and returns every output."""
+
+    def __init__(self, device):
+        self.dropout_gen_mask_v2 = partial(ops.dropout_gen_mask_v2, device=device)
+        self.dropout_do_mask = partial(ops.dropout_do_mask, device=device)
+        self.multi_mp_sgd_update = partial(self._sgd, ops.multi_mp_sgd_update, 3)
+        self.multi_mp_sgd_mom_update = partial(self._sgd, ops.multi_mp_sgd_mom_update, 4)
+        self._device = device
+
+    def apply_adam_w(self, var, m, v, *arguments, **options):
+        return ops.apply_adam_w(var.copy(), m.copy(), v.copy(), *arguments, **options, device=self._device)
+
+    def _sgd(self, function, width, data, *arguments, **options):
+        data = [tensor.copy() for tensor in data]
+        function(data, *arguments, **options, device=self._device)
+        return [data[start::width] for start in (0, *range(2, width))]
+
+
+def pytest_generate_tests(metafunc):
+    if "implementation" in metafunc.fixturenames:
+        devices = metafunc.config.getoption("--device") or ["sim", "cpu"]
+        metafunc.parametrize("implementation", [golden, *map(OnDevice, devices)], ids=["golden", *devices])
 
 
 def assert_same_bits(actual, expected):

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ascendstep.dtypes import bfloat16
 from ascendstep.errors import ArgumentError
 from ascendstep.verification.comparison.comparator import Rules, compare_arrays
 from ascendstep.verification.comparison.tolerance import Criteria
 from ascendstep.verification.comparison.update import DEFAULT_SHARE
-from ascendstep.verification.notation import BFLOAT16, Array
+from ascendstep.verification.notation import Array
 from ascendstep.verification.reports.text import explain_comparison
 
 __all__ = ["assert_close"]
@@ -80,7 +81,7 @@ def _to_numpy(tensor: Any) -> Array:
     if torch is not None and isinstance(tensor, torch.Tensor):
         tensor = tensor.detach().cpu()
         if tensor.dtype == torch.bfloat16:
-            return np.asarray(tensor.view(torch.int16)).view(BFLOAT16)
+            return np.asarray(tensor.float()).astype(bfloat16)
     try:
         return np.asarray(tensor.numpy() if hasattr(tensor, "numpy") else tensor)
     except (TypeError, ValueError) as error:

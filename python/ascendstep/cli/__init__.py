@@ -12,6 +12,7 @@ from ascendstep.errors import Error
 EXIT_OK, EXIT_MISMATCH, EXIT_BAD_INPUT = 0, 1, 2
 
 COMMANDS = {
+    "verify": "devices against the golden models, or against each other",
     "compare": "two files or folders of tensors against each other",
     "doctor": "what was found of CANN, NPUs and our operator package, and what to do next",
     "package": "build the operators with CANN, and install them for device npu",

@@ -17,7 +17,6 @@ Array = NDArray[Any]
 DType = np.dtype[Any]
 Shape = tuple[int, ...]
 
-BFLOAT16: DType = np.dtype(ml_dtypes.bfloat16)
 
 # "float" is 32 bits, as in CANN and PyTorch and unlike NumPy. The last alias of each is safetensors' name.
 _FLOAT_ALIASES = {

@@ -26,6 +26,8 @@ _MASK_PADDING = 128
 # A tile is a whole number of granules, and a vector call takes at most 255 repeats of 64 floats.
 _LONGEST_TILE = 255 * 64 // GRANULE
 _MATRIX_STEP = 16
+# Device `cpu` gives each thread sixteen times as much as a core.
+_CPU_SECOND_THREAD = 2 * 16
 
 
 def random_case(operator: Operator, index: int, seed: int, dtypes: Sequence[str], max_elements: int) -> Case:
@@ -63,7 +65,7 @@ def _size(random: RandomState, itemsize: int, limit: int) -> int:
     boundary = {
         "tiny": 1,
         "block": pick(random, [block, REPEAT_BYTES // itemsize, _MASK_PADDING, GRANULE]) * random.randint(1, 5),
-        "new core": MIN_ELEMENTS_PER_CORE * pick(random, [2, 3, random.randint(2, cores), cores]),
+        "new core": MIN_ELEMENTS_PER_CORE * pick(random, [2, _CPU_SECOND_THREAD, random.randint(2, cores), cores]),
         "every core": cores * (MIN_ELEMENTS_PER_CORE + GRANULE * random.randint(1, 4)),
         "tile": cores * GRANULE * random.randint(1, _LONGEST_TILE + 1) * pick(random, [1, 1, 2]),
         "any": int(limit ** random.rand()),

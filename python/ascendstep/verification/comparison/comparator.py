@@ -109,10 +109,9 @@ class _Comparator:
 
     def _add_totals(self, errors: ElementErrors) -> None:
         result = self._result
-        relative = np.where(errors.magnitude > 0, errors.absolute / errors.magnitude, 0.0)
         vendor_relative = errors.absolute / (errors.magnitude + _VENDOR_FLOOR)
         result.max_absolute = max(result.max_absolute, float(errors.absolute.max()))
-        result.max_relative = max(result.max_relative, float(relative.max()))
+        result.max_relative = max(result.max_relative, float(errors.relative.max()))
         result.max_ulp = max(result.max_ulp, float(errors.ulp.max()))
         result.mare = max(result.mare, float(vendor_relative.max()))
         result.misplaced_nonfinite += int(np.count_nonzero(errors.misplaced))

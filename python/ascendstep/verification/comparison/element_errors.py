@@ -16,6 +16,7 @@ class ElementErrors:
 
     absolute: Array
     magnitude: Array
+    relative: Array
     ulp: Array
     finite: Array
     misplaced: Array
@@ -50,7 +51,8 @@ def measure(expected: Array, actual: Array, old: Array | None, dtype: DType, tol
     absolute, magnitude = distance.astype(np.float64), np.abs(expected.astype(np.float64))
     mismatched = absolute > tolerance.atol + tolerance.rtol * magnitude
     none = np.zeros(absolute.shape, bool)
-    return ElementErrors(absolute, magnitude, absolute, ~none, none, mismatched, absolute, none)
+    relative = _ratio(absolute, magnitude)
+    return ElementErrors(absolute, magnitude, relative, absolute, ~none, none, mismatched, absolute, none)
 
 
 def _measure_floats(
@@ -63,9 +65,11 @@ def _measure_floats(
     absolute, magnitude = np.where(finite, np.abs(a - e), 0.0), np.where(finite, np.abs(e), 0.0)
 
     info = float_info(dtype)
-    scale = np.maximum(magnitude, float(info.tiny))
+    scale = magnitude
     if old is not None:
-        scale = np.maximum(scale, np.nan_to_num(np.abs(old.astype(np.float64)), posinf=0.0))
+        scale = np.maximum(scale, np.where(np.isfinite(old), np.abs(old.astype(np.float64)), 0.0))
+    relative = _ratio(absolute, scale)
+    scale = np.maximum(scale, float(info.tiny))
     ulp = absolute / ulp_size(scale, dtype)
     allowed = tolerance.atol + tolerance.rtol * magnitude + tolerance.epsilons * float(info.eps) * scale
     if tolerance.bitwise:
@@ -74,7 +78,11 @@ def _measure_floats(
         mismatched = misplaced | (absolute > allowed)
     severity = np.where(misplaced, np.inf, np.where(allowed > 0, absolute / allowed, ulp))
     above_ceiling = (absolute > tolerance.ceiling) & (ulp > CEILING_ULPS)
-    return ElementErrors(absolute, magnitude, ulp, finite, misplaced, mismatched, severity, above_ceiling)
+    return ElementErrors(absolute, magnitude, relative, ulp, finite, misplaced, mismatched, severity, above_ceiling)
+
+
+def _ratio(error: Array, scale: Array) -> Array:
+    return np.where(scale > 0, error / scale, 0.0)
 
 
 def _widen(values: Array, dtype: DType) -> Array:

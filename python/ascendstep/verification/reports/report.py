@@ -21,6 +21,8 @@ class Result:
     comparisons: list[Comparison] = field(default_factory=list)
     faults: list[Finding] = field(default_factory=list)
     """What went wrong apart from the outputs' values."""
+    special: bool = False
+    """The inputs held special values."""
     refusal: str | None = None
     """Why the case could not run."""
     shrunk: str | None = None

@@ -94,18 +94,24 @@ def tables(report: Report) -> list[Table]:
     ]
 
 
-def _row(header: Sequence[str], name: str, dtype: str, results: Sequence[Result]) -> list[str]:
-    measured = [comparison for result in results for comparison in result.comparisons if comparison.histogram]
+def _measured(results: Sequence[Result]) -> list[Comparison]:
+    return [comparison for result in results for comparison in result.comparisons if comparison.histogram]
 
-    def worst(attribute: str) -> str:
-        values = [value for comparison in measured if (value := getattr(comparison, attribute)) is not None]
+
+def _row(header: Sequence[str], name: str, dtype: str, results: Sequence[Result]) -> list[str]:
+    measured = _measured(results)
+    # One rounding of a huge special value would drown every other absolute error.
+    ordinary = _measured([result for result in results if not result.special or result.status != "passed"])
+
+    def worst(attribute: str, among: Sequence[Comparison] = measured) -> str:
+        values = [value for comparison in among if (value := getattr(comparison, attribute)) is not None]
         return number(max(values)) if values else "-"
 
     statuses = {result.status for result in results}
     cells = {
         "cases": f"{sum(result.status == 'passed' for result in results)}/{len(results)}",
         "mismatched": f"{sum(comparison.mismatched for comparison in measured):,}" if measured else "-",
-        "absolute": worst("max_absolute"),
+        "absolute": worst("max_absolute", ordinary),
         "relative": worst("max_relative"),
         "ULP": worst("max_ulp"),
         "update": worst("update_error"),

@@ -41,7 +41,7 @@ class _Trial:
     def run(self, pairing: Pairing) -> Result:
         case, started = self.case, time.perf_counter()
         labels = (pairing.target.label, pairing.reference.label)
-        result = Result(case.name, case.operator.name, case.dtype, *labels, case.describe())
+        result = Result(case.name, case.operator.name, case.dtype, *labels, case.describe(), special=case.special)
         try:
             self.arguments = self.arguments or make_arguments(case)
             expected, actual = self._outcome(pairing.reference), self._outcome(pairing.target)

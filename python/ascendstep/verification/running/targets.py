@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
 
-from ascendstep import golden
+from ascendstep import golden, ops
 from ascendstep.errors import ArgumentError
 from ascendstep.verification.cases.case import Case, Operator
 from ascendstep.verification.comparison.result import Finding
@@ -36,9 +35,15 @@ class Target(Protocol):
         """Leaves `arguments` as they are."""
 
 
+def _our_model(name: str) -> Callable[..., Any]:
+    if not hasattr(golden, name):
+        raise ArgumentError(f"there is no golden model of {name}: give yours with --golden FILE.py")
+    return getattr(golden, name)  # type: ignore[no-any-return]
+
+
 @dataclass(frozen=True)
 class Golden:
-    find: Callable[[str], Callable[..., Any]] = lambda name: getattr(golden, name)
+    find: Callable[[str], Callable[..., Any]] = _our_model
     """The model of an operator, by its name."""
     label: str = "golden"
     is_vendor: bool = False
@@ -101,7 +106,7 @@ class Device:
         if operator.bound is not None:
             operator.bound(*arguments.values(), device=self.device)
             return
-        function = getattr(importlib.import_module("ascendstep.ops"), operator.name)
+        function = getattr(ops, operator.name)
         choice = {"implementation": "vendor"} if self.is_vendor else {}
         function(**_keywords(operator, arguments), device=self.device, **choice)
 

@@ -16,8 +16,9 @@ from typing import IO, Any
 
 import numpy as np
 
+from ascendstep.dtypes import bfloat16
 from ascendstep.errors import ArgumentError
-from ascendstep.verification.notation import BFLOAT16, DType, Shape, is_supported, parse_dtype, quote, unknown
+from ascendstep.verification.notation import DType, Shape, is_supported, parse_dtype, quote, unknown
 from ascendstep.verification.tensor_files.stored import StoredTensor, reading
 
 SUFFIXES = (".npy", ".npz", ".safetensors", ".bin")
@@ -78,7 +79,7 @@ def split_reference(reference: str | Path) -> tuple[Path, str | None]:
 
 def reinterpret(tensor: StoredTensor, dtype: DType | None) -> StoredTensor:
     """NumPy has no bfloat16, so people store its bits as 16-bit integers, and say so by asking for that dtype."""
-    if dtype is None or dtype != BFLOAT16 or tensor.dtype.name not in ("uint16", "int16"):
+    if dtype is None or dtype != bfloat16 or tensor.dtype.name not in ("uint16", "int16"):
         return tensor
     if not tensor.dtype.isnative:
         raise ArgumentError(f"{tensor.label}: cannot read big-endian integers as bfloat16")
@@ -97,7 +98,7 @@ def _npy(label: str, source: Path | Callable[[], IO[bytes]], file: IO[bytes], si
         raise ArgumentError(f"{label}: holds pickled objects, which are never loaded; save a numeric array instead")
     # np.save writes ml_dtypes' bfloat16 as two opaque bytes.
     if dtype == np.dtype("V2"):
-        dtype = BFLOAT16
+        dtype = bfloat16
     if not is_supported(dtype):
         raise ArgumentError(f"{label}: holds {quote(str(dtype))}, but only floats, integers and bools can be compared")
     tensor = StoredTensor(label, source, head.tell(), _checked_shape(label, shape), dtype, column_major)

@@ -1,0 +1,105 @@
+"""`ascendstep verify`: devices against the golden models, or against each other."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from ascendstep.cli import _judging
+from ascendstep.devices import get_device
+from ascendstep.errors import ArgumentError, DeviceError
+from ascendstep.verification.cases.case import Case, Operator
+from ascendstep.verification.cases.random_cases import DEFAULT_MAX_ELEMENTS
+from ascendstep.verification.cases.selection import Catalogue, Draws, select_cases
+from ascendstep.verification.notation import parse_dtype
+from ascendstep.verification.reports.report import Report, Result
+from ascendstep.verification.reports.terminal import progress_bar
+from ascendstep.verification.running.foreign import load_golden
+from ascendstep.verification.running.runner import Pairing, Runner
+from ascendstep.verification.running.targets import Device, Golden, Target
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("cases").add_argument
+    add("subjects", nargs="*", metavar="OP|FILE", help="operators (default: all), and YAML or CSV files of cases")
+    add("--random", type=int, metavar="N", help="draw N cases per operator, in place of the standard ones")
+    add("--seed", type=int, default=0, help="of the draws (default: 0)")
+    add("--max-elements", type=int, default=DEFAULT_MAX_ELEMENTS, metavar="N", help="of a draw (default: %(default)s)")
+    add("--dtype", action="append", default=[], help="only cases of this dtype; may be repeated")
+    add("--only", action="append", default=[], metavar="NAME", help="only cases of this name; * is a wildcard")
+
+    add = parser.add_argument_group("what is compared").add_argument
+    add("--device", action="append", help="may be repeated (default: $ASCENDSTEP_DEVICE, else sim, cpu and any npu)")
+    add("--implementation", choices=["ascendstep", "vendor"], default="ascendstep", help="vendor: CANN's own operators")
+    add("--against", default="golden", metavar="WHAT", help="golden (the default), vendor, or a device")
+    add("--golden", metavar="FILE.py[:FUNCTION]", help="your own golden models")
+
+    _judging.add_judging_arguments(parser)
+    failures = Path("ascendstep-failures")
+    parser.add_argument("--failures", type=Path, default=failures, metavar="FOLDER", help="(default: %(default)s)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    golden = Golden() if arguments.golden is None else Golden(load_golden(arguments.golden), "your golden")
+    cases = _cases(arguments)
+    if arguments.against == "golden":
+        for name in dict.fromkeys(case.operator.name for case in cases):
+            golden.find(name)
+    pairings = [_pairing(device, golden, arguments) for device in _devices(arguments, cases)]
+    pairings = [pairing for pairing in pairings if pairing.target != pairing.reference]
+    if not pairings:
+        raise ArgumentError(f"--against {arguments.against} would compare a device with itself")
+    _judging.prepare_reports(arguments)
+
+    runner = Runner(pairings, arguments.failures)
+    results: list[Result] = []
+    with progress_bar() as progress:
+        task = progress.add_task("", total=len(cases))
+        for case in cases:
+            progress.update(task, description=f"{case.operator.name} {case.dtype}")
+            results += runner.run(case)
+            progress.advance(task)
+    return _judging.finish(Report("verify", results), arguments)
+
+
+def _cases(arguments: argparse.Namespace) -> list[Case]:
+    def bind(name: str) -> Operator:
+        raise ArgumentError(f"unknown operator {name}")
+
+    draws = None if arguments.random is None else Draws(arguments.random, arguments.seed, arguments.max_elements)
+    dtypes = [parse_dtype(word).name for word in arguments.dtype]
+    cases = select_cases(arguments.subjects, Catalogue(bind), draws, dtypes, arguments.only, _needs_vendor(arguments))
+    criteria = _judging.criteria(arguments)
+    return [replace(case, criteria=criteria) for case in cases] if criteria.given else cases
+
+
+def _needs_vendor(arguments: argparse.Namespace) -> bool:
+    return "vendor" in (arguments.implementation, arguments.against)
+
+
+def _devices(arguments: argparse.Namespace, cases: list[Case]) -> list[str]:
+    """Each is opened now, so that a missing one is a single error."""
+    if arguments.device or os.environ.get("ASCENDSTEP_DEVICE"):
+        names = arguments.device or [None]
+    elif _needs_vendor(arguments) or any(case.operator.bound for case in cases):
+        names = ["npu"]
+    else:
+        names = ["sim", "cpu"]
+        with contextlib.suppress(DeviceError):
+            names.append(get_device("npu"))
+    return list(dict.fromkeys(str(get_device(name)) for name in names))
+
+
+def _pairing(device: str, golden: Golden, arguments: argparse.Namespace) -> Pairing:
+    reference: Target = golden
+    if arguments.against == "vendor":
+        reference = Device(device, is_vendor=True)
+    elif arguments.against != "golden":
+        reference = Device(str(get_device(arguments.against)))
+    options = ["--device", device]
+    for name, default in (("implementation", "ascendstep"), ("against", "golden"), ("golden", None)):
+        options += [] if getattr(arguments, name) == default else [f"--{name}", getattr(arguments, name)]
+    return Pairing(Device(device, arguments.implementation == "vendor"), reference, options)

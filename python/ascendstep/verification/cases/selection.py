@@ -1,0 +1,109 @@
+"""Turns the operators, files and filters of a command line into cases."""
+
+from __future__ import annotations
+
+import fnmatch
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ascendstep.errors import ArgumentError
+from ascendstep.verification.cases.case import Case, Operator, our_operators, standard_cases
+from ascendstep.verification.cases.case_file import SUFFIXES, read_case_file
+from ascendstep.verification.cases.plan import MAX_ELEMENTS
+from ascendstep.verification.cases.random_cases import random_case
+from ascendstep.verification.notation import fold, quote, unknown
+
+MAX_RANDOM_CASES = 100_000
+
+
+@dataclass(frozen=True)
+class Draws:
+    count: int
+    seed: int
+    max_elements: int
+
+    def __post_init__(self) -> None:
+        limits = (("--random", self.count, MAX_RANDOM_CASES), ("--max-elements", self.max_elements, MAX_ELEMENTS))
+        for option, value, limit in limits:
+            if not 1 <= value <= limit:
+                raise ArgumentError(f"{option} is {value}, but must be from 1 to {limit:,}")
+
+
+class Catalogue:
+    """Finds our operators by their Python or C names, and has `bind` make any other aclnn operator."""
+
+    def __init__(self, bind: Callable[[str], Operator]) -> None:
+        self.ours = our_operators()
+        self._bind = bind
+        self._known = {fold(name): operator for name, operator in self.ours.items()}
+        for operator in self.ours.values():
+            self._known.setdefault(fold(operator.spec.aclnn), operator)
+
+    def find(self, name: str) -> Operator:
+        if fold(name) not in self._known:
+            if not name.startswith("aclnn"):
+                raise ArgumentError(unknown("operator", name, self.ours))
+            self._known[fold(name)] = self._bind(name)
+        return self._known[fold(name)]
+
+
+def select_cases(
+    subjects: Sequence[str],
+    catalogue: Catalogue,
+    draws: Draws | None,
+    dtypes: Sequence[str],
+    patterns: Sequence[str],
+    vendor: bool,
+) -> list[Case]:
+    """Files and draws take the place of the standard cases. With `vendor`, the default is what CANN also has."""
+    files = [Path(word) for word in subjects if Path(word).suffix]
+    named = list(dict.fromkeys(catalogue.find(word) for word in subjects if not Path(word).suffix))
+    cases = [case for path in files for case in _read(path, catalogue, named) if case.operator in named or not named]
+    operators = named or list(dict.fromkeys(case.operator for case in cases))
+    operators = operators or [operator for operator in catalogue.ours.values() if operator.spec.vendor or not vendor]
+
+    if draws is not None:
+        cases += [case for operator in operators for case in _draw(operator, draws, dtypes, cases)]
+    elif not files:
+        cases = [case for operator in operators for case in standard_cases(operator)]
+    selected = [
+        case
+        for case in cases
+        if (not dtypes or case.dtype in dtypes)
+        and (not patterns or any(case.name == each or fnmatch.fnmatchcase(case.name, each) for each in patterns))
+    ]
+    if not selected:
+        names = ", ".join(map(quote, list(dict.fromkeys(case.name for case in cases))[:12]))
+        raise ArgumentError(
+            "no case is selected" + (f"; before --only and --dtype there were {names}" if cases else "")
+        )
+    for case in selected:
+        if vendor and not case.operator.spec.vendor:
+            raise ArgumentError(f"CANN has no {case.operator.spec.aclnn}, so there is no vendor's implementation")
+    return selected
+
+
+def _read(path: Path, catalogue: Catalogue, named: Sequence[Operator]) -> list[Case]:
+    def find(name: str | None) -> Operator:
+        if name is None and len(named) != 1:
+            raise ArgumentError("the case has no op: give it one, or name one operator on the command line")
+        return named[0] if name is None else catalogue.find(name)
+
+    if path.suffix.lower() not in SUFFIXES:
+        raise ArgumentError(f"{path}: the name of a case file must end in one of {', '.join(SUFFIXES)}")
+    return read_case_file(path, find)
+
+
+def _draw(operator: Operator, draws: Draws, dtypes: Sequence[str], written: Sequence[Case]) -> list[Case]:
+    models = [case for case in written if case.operator is operator and operator.bound is not None]
+    usual = list(dict.fromkeys(case.dtype for case in models)) or operator.spec.dtypes
+    allowed = [dtype for dtype in usual if dtype in dtypes or not dtypes]
+    count = draws.count if allowed else 0
+    cases = [random_case(operator, index, draws.seed, allowed, draws.max_elements) for index in range(count)]
+    cases.sort(key=lambda case: allowed.index(case.dtype))
+    if not models:
+        return cases
+    # A prototype has no sample values, so the first written case lends its attributes and tolerances.
+    attributes = {name: value for name, value in models[0].samples.items() if not operator.parameters[name].is_tensor}
+    return [replace(case, samples=attributes, criteria=models[0].criteria) for case in cases]
