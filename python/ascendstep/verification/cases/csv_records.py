@@ -33,13 +33,16 @@ def read_csv_records(text: str, is_column: Callable[[str], bool]) -> list[Node]:
             raise LineError(header_line, f"the column {quote(column)} is given twice")
 
     records = []
+    advice = f"quote any cell that contains {delimiter!r}"
     for line, cells in rows:
         if not any(cells) or cells == header or (cells[0].startswith("#") and not any(cells[1:])):
             continue
+        for cell in cells:
+            if cell.startswith(("[", "(", "{")) and sum(map(cell.count, "[({")) > sum(map(cell.count, "])}")):
+                raise LineError(line, f"the cell {quote(cell)} has an open bracket; {advice}")
         fields = {}
         for column, cell in itertools.zip_longest(header, cells, fillvalue=""):
             if cell and not column:
-                advice = f"quote any cell that contains {delimiter!r}"
                 raise LineError(line, f"the cell {quote(cell)} is under no column's name; {advice}")
             if cell:
                 fields[column] = Node(cell, line)

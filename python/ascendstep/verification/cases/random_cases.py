@@ -83,7 +83,7 @@ def _partition(random: RandomState, size: int, count: int) -> list[int]:
 
 def _factor(random: RandomState, size: int) -> Shape:
     rank = pick(random, [1, 1, 2, 2, 3, int(random.randint(MAX_DIMENSIONS + 1))])
-    if rank == 0 and size == 1:
+    if size == 1 and rank < 2:
         return ()
     sides = [1] * max(rank, 1)
     for prime in (2, 3, 5, 7, 11, 13):

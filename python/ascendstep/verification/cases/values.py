@@ -101,6 +101,8 @@ def _read_scalar(parameter: Parameter, text: str) -> Any:
         return text if text == "T" else parse_dtype(text).name
     whole = parameter.type in ("int", "ints") or "int" in (parameter.dtype or "")
     number = read_integer(text) if whole else read_number(text)
+    if whole and parameter.dtype and not np.iinfo(parameter.dtype).min <= number <= np.iinfo(parameter.dtype).max:
+        raise ArgumentError(f"{number} does not fit {parameter.dtype}")
     if parameter.range and not parameter.range[0] <= number <= parameter.range[1]:
         raise ArgumentError(f"{number} is not in {list(parameter.range)}")
     return number
