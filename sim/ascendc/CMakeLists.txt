@@ -8,7 +8,7 @@ target_link_libraries(ascendc_sim PUBLIC Threads::Threads)
 target_compile_options(ascendc_sim PRIVATE -fno-strict-aliasing -fno-trapping-math -fopenmp-simd
                        $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
 
-# One translation unit compiles in a third of the time that the files take apart.
+# The files share most of their headers, so they compile faster as one.
 set_target_properties(ascendc_sim PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 install(DIRECTORY include/ DESTINATION ${NATIVE_DIR}/include)

@@ -17,7 +17,16 @@ Region Undefined(const Region& region) {
 
 uint64_t TilingKey() { return Core::Current().grid.launch.tilingKey; }
 void DeclareKernelType(KernelMetaType type) { Core::Current().grid.DeclareType(type); }
+void FailAssertion(const char* condition, Caller caller) {
+    Fail(rule::kMisuse, {"the assertion", caller}, {condition, " is false"}, {"check the tiling and the arguments"});
+}
+
 void BeginAtomic(const Site& site, Op op, Type type) { Core::Current().atomic = AtomicMode{site, op, type}; }
+
+HardEvent CheckedEvent(const Caller& caller, pipe_t from, pipe_t to) {
+    if (from != to && from != PIPE_ALL && to != PIPE_ALL) return EventBetween(from, to);
+    Fail(rule::kMisuse, {"a flag", caller}, {"needs two different pipes"}, {"use pipe_barrier"});
+}
 
 void RaiseFlag(const Site& site, HardEvent event, int32_t id) { Core::Current().pipes.Set(site, event, id); }
 void AwaitFlag(const Site& site, HardEvent event, int32_t id) { Core::Current().pipes.Wait(site, event, id); }
@@ -26,7 +35,7 @@ void DrainPipe(const Site& site, pipe_t pipe) { Core::Current().pipes.Barrier(si
 void AwaitAllCores(const Site& site) {
     Core& core = Core::Current();
     if (core.pipes.IsIgnored(site)) return;
-    core.pipes.Barrier(site, PIPE_ALL);
+    core.pipes.DrainAll();
     core.grid.SyncAll(site, core.index);
 }
 

@@ -40,7 +40,10 @@ void Pipes::Wait(const Site& site, HardEvent event, int32_t id) {
 
 void Pipes::Barrier(const Site& site, pipe_t pipe) {
     if (IsIgnored(site)) return;
-    if (pipe != PIPE_ALL) return Order(pipe, pipe);
+    pipe == PIPE_ALL ? DrainAll() : Order(pipe, pipe);
+}
+
+void Pipes::DrainAll() {
     for (int each = 0; each < kPipes; ++each) Order(static_cast<pipe_t>(each), PIPE_S);
 }
 
@@ -77,10 +80,12 @@ std::optional<Pipes::Flag>& Pipes::FlagOf(const Site& site, HardEvent event, int
     return flags_[IndexOf(event)][id];
 }
 
-bool Pipes::IsIgnored(const Site& site) const {
+bool Pipes::IsIgnored(const Site& site) {
     if (!ignored_) return false;
-    const std::string line = Join({"/", site.caller.file, ":", site.caller.line, "\n"});
-    return line.find(Join({ignored_[0] == '/' ? "" : "/", ignored_, "\n"})) != std::string::npos;
+    const char* slash = std::strrchr(site.caller.file, '/');
+    const std::string line = Join({slash ? slash + 1 : site.caller.file, ":", site.caller.line});
+    if (line == ignored_) return true;
+    return std::string_view(ignored_).rfind(line + ":", 0) == 0 && Join({line, ":", ++timesReached_}) == ignored_;
 }
 
 }  // namespace ascendstep::aicore

@@ -27,7 +27,7 @@ std::string NameOf(HardEvent event);
 
 class Pipes {
 public:
-    // Flags and barriers on the line `ignored` ("file:line", or null) order nothing.
+    // Flags and barriers at `ignored` order nothing. It is null, "file:line", or "file:line:n" for the nth time only.
     explicit Pipes(const char* ignored);
 
     uint32_t Epoch(pipe_t pipe) const { return epochs_[pipe]; }
@@ -44,7 +44,10 @@ public:
     // The effect of a flag that is set and awaited at once, or of a barrier if the two pipes are one.
     void Order(pipe_t earlier, pipe_t later) { Learn(later, EndEpoch(earlier)); }
 
-    bool IsIgnored(const Site& site) const;
+    void DrainAll();
+
+    // Counts one more time that the line was reached.
+    bool IsIgnored(const Site& site);
     void RequireNoFlagSet() const;
 
 private:
@@ -60,6 +63,7 @@ private:
     std::optional<Flag>& FlagOf(const Site& site, HardEvent event, int32_t id);
 
     const char* ignored_;
+    uint64_t timesReached_ = 0;
     Clock epochs_;
     std::array<Clock, kPipes> clocks_{};
     std::optional<Flag> flags_[kEvents][kEventIds];

@@ -27,6 +27,12 @@ uint64_t BytesIn(uint64_t line, const Range& range) {
 
 void ScalarCaches::Check(const Range& range, const Access& access, const History& history, const Pipes& pipes) {
     CheckOtherCaches(range, access);
+    if (access.mode != Mode::kRead) {
+        const auto end = writtenBack_.lower_bound(range.end);
+        for (auto entry = writtenBack_.lower_bound(LineOf(range.begin)); entry != end; ++entry) {
+            if (entry->second.IsRivalOf(access)) FailSharedLine(access, entry->second);
+        }
+    }
     if (access.pipe == PIPE_S) UseOwnCache(range, access, history, pipes);
 }
 
@@ -71,11 +77,22 @@ void ScalarCaches::UseOwnCache(const Range& range, const Access& access, const H
     }
 }
 
-void ScalarCaches::Flush(uint32_t core, uint64_t address) { lines_.erase({LineOf(address), core}); }
+ScalarCaches::Lines::iterator ScalarCaches::Evict(Lines::iterator entry, uint32_t phase) {
+    if (entry->second.dirty) {
+        Access& write = writtenBack_[entry->first.first] = entry->second.dirtiedBy;
+        write.phase = phase;
+    }
+    return lines_.erase(entry);
+}
 
-void ScalarCaches::FlushAll(uint32_t core) {
+void ScalarCaches::Flush(uint32_t core, uint32_t phase, uint64_t address) {
+    const auto entry = lines_.find({LineOf(address), core});
+    if (entry != lines_.end()) Evict(entry, phase);
+}
+
+void ScalarCaches::FlushAll(uint32_t core, uint32_t phase) {
     for (auto entry = lines_.begin(); entry != lines_.end();) {
-        entry = entry->first.second == core ? lines_.erase(entry) : std::next(entry);
+        entry = entry->first.second == core ? Evict(entry, phase) : std::next(entry);
     }
 }
 

@@ -13,8 +13,8 @@ public:
     // Checks an access to global memory, by any pipe, against every core's cache.
     void Check(const Range& range, const Access& access, const History& history, const Pipes& pipes);
 
-    void Flush(uint32_t core, uint64_t address);
-    void FlushAll(uint32_t core);
+    void Flush(uint32_t core, uint32_t phase, uint64_t address);
+    void FlushAll(uint32_t core, uint32_t phase);
 
 private:
     // The masks have a bit for each byte.
@@ -25,11 +25,16 @@ private:
         Access outdatedBy;
     };
 
+    // By address, then core.
+    using Lines = std::map<std::pair<uint64_t, uint32_t>, Line>;
+
     void CheckOtherCaches(const Range& range, const Access& access);
     void UseOwnCache(const Range& range, const Access& access, const History& history, const Pipes& pipes);
+    Lines::iterator Evict(Lines::iterator entry, uint32_t phase);
 
-    // By address, then core.
-    std::map<std::pair<uint64_t, uint32_t>, Line> lines_;
+    Lines lines_;
+    // A flush does not undo a race: another core's write may have landed while the line was cached.
+    std::map<uint64_t, Access> writtenBack_;
 };
 
 }  // namespace ascendstep::aicore

@@ -58,8 +58,8 @@ void WriteScalar(const Site& site, const Global& place, const void* value, size_
 
 void FlushScalarCache(const Global& place, bool everyLine) {
     Core& core = Core::Current();
-    if (everyLine) return core.grid.scalarCaches.FlushAll(core.index);
-    core.grid.scalarCaches.Flush(core.index, place.address);
+    if (everyLine) return core.grid.scalarCaches.FlushAll(core.index, core.grid.Phase());
+    core.grid.scalarCaches.Flush(core.index, core.grid.Phase(), place.address);
 }
 
 void ReadTiling(const Site& site, void* data, const void* tiling, size_t bytes) {

@@ -99,11 +99,8 @@ void SelectLanes(const Site& site, SELMODE mode, const Lanes& lanes, const Opera
         Fail(rule::kWrongOnChip, site, {"with VSEL_CMPMASK_SPR uses its first ", repeats.lanes, " bits over and over"},
              {"use VSEL_TENSOR_TENSOR_MODE"});
     }
-    if (!reusesBits) {
-        // CANN's routine stores an operand in its scratch area, and waits for the vector pipe before it selects.
-        core.NoteSelect(site);
-        core.pipes.Order(PIPE_V, PIPE_V);
-    }
+    // CANN 8.1's routine also has a barrier inside. Nothing promises that, so it does not count here.
+    if (!reusesBits) core.NoteSelect(site);
     Streams streams{Stream::Of("dst", dst), Stream::Of("src0", src0)};
     if (src1.tensor) streams.push_back(Stream::Of("src1", *src1.tensor));
     streams.push_back(Stream::Packed("selMask", bits, 1, reusesBits ? 0 : repeats.lanes));

@@ -152,3 +152,14 @@ CLEAN_ON(24, MixedKernelHasTwoVectorCoresInEachBlock) {
 }
 
 TEST(NoBlocks) { CHECK_CONTAINS(ReportOf(KernelFlagNeverSet, false, 0), "the block count is 0"); }
+
+TWINS(FlagWithinOnePipe, "misuse", "two different pipes") {
+    Duplicate(k.a, 1.0f, kCount);
+    pipe_barrier(PIPE_V);
+    Abs(k.a, k.a, kCount);
+    set_flag(PIPE_V, faulty ? PIPE_V : PIPE_S, EVENT_ID0);
+    wait_flag(PIPE_V, PIPE_S, EVENT_ID0);
+    CHECK_EQ(k.a.GetValue(0), 1.0f);
+}
+
+TWINS(FalseAssertion, "misuse", "the assertion !faulty is false") { ASSERT(!faulty); }

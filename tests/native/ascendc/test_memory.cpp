@@ -152,6 +152,7 @@ TWINS(ComparisonIsDefinedBitByBit, "uninitialised", "GetValue") {
     DataCopyPad(k.a, k.x, Floats(5), {});
     Sync<HardEvent::MTE2_V>();
     CompareScalar(bits, k.a, 9.0f, CMPMODE::GT, 64);
+    PipeBarrier<PIPE_V>();
     Select(k.b, bits, k.c, -1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 8);
     CHECK_EQ(ValueAt(k.b, 4 + faulty), -1.0f);
 }

@@ -179,6 +179,14 @@ TWINS_ON(2, ScalarWriteIsNotFlushed, "scalar-cache", "left that value in its sca
     CHECK_EQ(k.y.GetValue(0), 7.0f);
 }
 
+TWINS_ON(2, FlushedLineWasStillShared, "core-race", "64-byte line") {
+    k.Load();
+    if (k.core == 0) k.y.SetValue(0, 7.0f);
+    DataCacheCleanAndInvalid<float, CacheLine::ENTIRE_DATA_CACHE>(k.y);
+    if (!faulty) SyncAll();
+    if (k.core == 1) DataCopy(k.y[8], k.a, 8);
+}
+
 TWINS(ScalarReadOfAStaleLine, "scalar-cache", "old value") {
     k.y.GetValue(0);
     k.Load();

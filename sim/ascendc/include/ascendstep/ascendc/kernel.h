@@ -31,6 +31,7 @@ namespace ascendstep::aicore {
 
 uint64_t TilingKey();
 void DeclareKernelType(KernelMetaType type);
+[[noreturn]] void FailAssertion(const char* condition, ASCENDSTEP_CALLER);
 void ReadTiling(const Site& site, void* data, const void* tiling, size_t bytes);
 
 template <typename T>
@@ -43,7 +44,8 @@ T TilingData(const void* tiling, ASCENDSTEP_CALLER) {
 }  // namespace ascendstep::aicore
 
 #define KERNEL_TASK_TYPE_DEFAULT(type) ::ascendstep::aicore::DeclareKernelType(type)
-#define TILING_KEY_IS(key) (::ascendstep::aicore::TilingKey() == (key))
+#define TILING_KEY_VAR ::ascendstep::aicore::TilingKey()
+#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #define REGISTER_TILING_DEFAULT(T) using AscendstepTilingData [[maybe_unused]] = T
 
 // Test programs written for CANN's CPU debugging bring their own versions of these two.
@@ -55,7 +57,42 @@ T TilingData(const void* tiling, ASCENDSTEP_CALLER) {
 #define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(AscendstepTilingData, name, tiling)
 #endif
 
+// On the chip these vanish. Here a false one is reported.
+#ifndef ASSERT
+#define ASSERT(condition) ((condition) ? void() : ::ascendstep::aicore::FailAssertion(#condition))
+#endif
+#define ASCENDC_ASSERT(condition, ...) ASSERT(condition)
+
+#ifndef likely
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
+
+// What ORIG_DTYPE_X is compared with in #if. They clash with ge::DataType, so only CPU debugging has them.
+#ifdef ASCENDC_CPU_DEBUG
+#define DT_FLOAT 0
+#define DT_FLOAT16 1
+#define DT_INT8 2
+#define DT_INT32 3
+#define DT_UINT8 4
+#define DT_INT16 6
+#define DT_UINT16 7
+#define DT_UINT32 8
+#define DT_INT64 9
+#define DT_UINT64 10
+#define DT_BOOL 12
+#define DT_BF16 27
+#endif
+
 namespace AscendC {
+
+inline constexpr int32_t AIC = 1;
+inline constexpr int32_t AIV = 2;
+
+constexpr uint32_t DivCeil(uint32_t value, uint32_t unit) { return (value + unit - 1) / unit; }
+constexpr uint32_t Ceil(uint32_t value, uint32_t unit) { return DivCeil(value, unit); }
+constexpr uint32_t AlignUp(uint32_t value, uint32_t unit) { return DivCeil(value, unit) * unit; }
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 
 int64_t GetBlockIdx();
 int64_t GetBlockNum();
@@ -68,3 +105,5 @@ GM_ADDR GetUserWorkspace(GM_ADDR workspace);
 using std::printf;
 
 }  // namespace AscendC
+
+inline constexpr int32_t g_coreType = AscendC::AIV;

@@ -37,6 +37,7 @@ using TEventID = int8_t;
 
 namespace ascendstep::aicore {
 
+AscendC::HardEvent CheckedEvent(const Caller& caller, pipe_t from, pipe_t to);
 void RaiseFlag(const Site& site, AscendC::HardEvent event, int32_t id);
 void AwaitFlag(const Site& site, AscendC::HardEvent event, int32_t id);
 void DrainPipe(const Site& site, pipe_t pipe);
@@ -68,3 +69,16 @@ void SyncAll(ASCENDSTEP_CALLER) {
 }
 
 }  // namespace AscendC
+
+// The compiler's own names for the same, which older kernels use.
+inline void set_flag(pipe_t from, pipe_t to, event_t id, ASCENDSTEP_CALLER) {
+    ascendstep::aicore::RaiseFlag({"set_flag", caller}, ascendstep::aicore::CheckedEvent(caller, from, to), id);
+}
+
+inline void wait_flag(pipe_t from, pipe_t to, event_t id, ASCENDSTEP_CALLER) {
+    ascendstep::aicore::AwaitFlag({"wait_flag", caller}, ascendstep::aicore::CheckedEvent(caller, from, to), id);
+}
+
+inline void pipe_barrier(pipe_t pipe, ASCENDSTEP_CALLER) {
+    ascendstep::aicore::DrainPipe({"pipe_barrier", caller}, pipe);
+}
