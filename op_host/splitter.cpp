@@ -22,9 +22,10 @@ int64_t CeilDivide(int64_t value, int64_t unit) { return value / unit + (value %
 int64_t LongestTile(const platform_ascendc::PlatformAscendC& platform, Footprint footprint) {
     uint64_t ubBytes = 0;
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, ubBytes);
-    if (ubBytes <= kSelectScratchBytes) return 0;
-    const uint64_t bits = kTileBuffers * footprint.streamBits + 32 * footprint.scratchVectors;
-    const auto fitting = static_cast<int64_t>((ubBytes - kSelectScratchBytes) * 8 / bits);
+    const uint64_t taken = kSelectScratchBytes + footprint.ownBytes;
+    if (ubBytes <= taken) return 0;
+    const uint64_t bits = kTileBuffers * footprint.streamBits + 32 * (footprint.scratchVectors + footprint.ownVectors);
+    const auto fitting = static_cast<int64_t>((ubBytes - taken) * 8 / bits);
     return std::min(fitting / kGranule * kGranule, kMaxTileLength);
 }
 
@@ -62,6 +63,14 @@ ge::graphStatus SplitList(gert::TilingContext& context, size_t list, Footprint f
         granules += CeilDivide(split.elements[i], kGranule);
     }
     return SplitWork(context, granules * kGranule, footprint, split.work);
+}
+
+ge::graphStatus LetCoresMeet(gert::TilingContext& context, size_t sharedBytes) {
+    const platform_ascendc::PlatformAscendC platform(context.GetPlatformInfo());
+    context.GetWorkspaceSizes(1)[0] = platform.GetLibApiWorkSpaceSize() + sharedBytes;
+    // Otherwise kernels on two streams could each take some of the cores, and wait for the rest for ever.
+    constexpr uint32_t kStartAllCoresAtOnce = 1;
+    return context.SetScheduleMode(kStartAllCoresAtOnce);
 }
 
 uint32_t KeyByDtype(gert::TilingContext& context) {

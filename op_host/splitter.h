@@ -12,12 +12,18 @@ namespace ascendstep {
 struct Footprint {
     uint32_t streamBits;      // all of its streams together
     uint32_t scratchVectors;  // calls of Tile::Scratch
+    // What the kernel allocates beside the pipeline: 32-bit vectors as long as a tile, and other buffers in all.
+    uint32_t ownVectors = 0;
+    uint32_t ownBytes = 0;
 };
 
 // Both set the context's block count and ask for no workspace.
 ge::graphStatus SplitWork(gert::TilingContext& context, int64_t elements, Footprint footprint, WorkSplit& split);
 // `list` is the index of a list among the OpDef's inputs.
 ge::graphStatus SplitList(gert::TilingContext& context, size_t list, Footprint footprint, ListSplit& split);
+
+// Follows either of them for a kernel that calls SyncAll, whose cores share this much workspace.
+ge::graphStatus LetCoresMeet(gert::TilingContext& context, size_t sharedBytes);
 
 // Sets the tiling key for the dtype of the first input, and returns that dtype's width in bits.
 uint32_t KeyByDtype(gert::TilingContext& context);

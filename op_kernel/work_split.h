@@ -11,6 +11,9 @@ constexpr int64_t kGranule = 256;
 constexpr uint32_t kTileBuffers = 2;
 // CANN's executor takes no longer tensor list.
 constexpr uint32_t kMaxListLength = 256;
+// The UB that a ScalarWriter takes, and what a Summation takes besides its vector: the result, and ReduceSum's work.
+constexpr uint32_t kScalarWriterBytes = 32;
+constexpr uint32_t kReductionBytes = 32 + 1024;
 
 struct WorkSplit {
     int64_t elements;

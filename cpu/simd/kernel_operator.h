@@ -2,6 +2,8 @@
 // vector call is one instruction and ignores its count. Nothing is checked here: `sim` does that on the same source.
 #pragma once
 
+#include <math.h>  // The scalar unit's sqrt(float) is in the global namespace.
+
 #include <cstdint>
 #include <type_traits>
 
@@ -91,10 +93,12 @@ private:
 
 struct TPipe {};
 enum class RoundMode { CAST_NONE, CAST_RINT };
-enum class SELMODE { VSEL_TENSOR_SCALAR_MODE };
+enum class SELMODE { VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
+enum class CMPMODE { EQ };
 
 inline int64_t GetBlockIdx() { return ascendstep::cpu::CurrentCore().blockIndex; }
 inline int64_t GetBlockNum() { return ascendstep::cpu::CurrentCore().blockCount; }
+inline void SyncAll() { ascendstep::cpu::Barrier(); }
 inline float ToFloat(bfloat16_t value) { return lanes::FromBfloat16(lanes::U16{value.bits})[0]; }
 
 template <pipe_t>
@@ -154,6 +158,16 @@ void Duplicate(const LocalTensor<T>& result, T value, uint32_t) {
 inline void Select(const LocalTensor<float>& result, const LocalTensor<uint8_t>& mask, const LocalTensor<float>& set,
                    float clear, SELMODE, uint32_t) {
     result.Lanes() = lanes::Blend(static_cast<uint32_t>(mask.Lanes()), set.Lanes(), Spread(clear));
+}
+
+inline void Select(const LocalTensor<float>& result, const LocalTensor<uint8_t>& mask, const LocalTensor<float>& set,
+                   const LocalTensor<float>& clear, SELMODE, uint32_t) {
+    result.Lanes() = lanes::Blend(static_cast<uint32_t>(mask.Lanes()), set.Lanes(), clear.Lanes());
+}
+
+inline void Compare(const LocalTensor<uint8_t>& mask, const LocalTensor<float>& left, const LocalTensor<float>& right,
+                    CMPMODE, uint32_t) {
+    mask.Lanes() = lanes::Equal(left.Lanes(), right.Lanes());
 }
 
 inline void Cast(const LocalTensor<float>& result, const LocalTensor<half>& values, RoundMode, uint32_t) {

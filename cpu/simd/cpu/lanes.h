@@ -132,6 +132,18 @@ inline U16 ToBfloat16(F32 x) {
 inline F32 Max(F32 a, F32 b) { return a != a ? a : a > b ? a : b; }
 inline F32 Min(F32 a, F32 b) { return a != a ? a : a < b ? a : b; }
 
+// Bit i is 1 if lane i is equal.
+inline uint32_t Equal(F32 a, F32 b) {
+#if defined(__AVX512F__)
+    return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ);
+#elif defined(__AVX2__)
+    return _mm256_movemask_ps(BitCast<F32>(a == b));
+#else
+    const U32 bits = BitCast<U32>(a == b) & Broadcast(1U) << Indices();
+    return bits[0] | bits[1] | bits[2] | bits[3];
+#endif
+}
+
 // Lane i comes from `set` if bit i is 1.
 inline F32 Blend(uint32_t bits, F32 set, F32 clear) {
 #if defined(__AVX512F__)

@@ -44,7 +44,6 @@ public:
         if (start < range.end) RunTile(arithmetic, start, range.end - start, kEach, streams...);
     }
 
-private:
     template <typename Arithmetic, size_t... I, typename... Streams>
     static void RunTile(const Arithmetic& arithmetic, int64_t start, int64_t count, std::index_sequence<I...>,
                         const Streams&... streams) {
@@ -56,6 +55,7 @@ private:
         (Store(registers[I], start, count, streams), ...);
     }
 
+private:
     template <typename S>
     static uint64_t FirstByte(int64_t start) {
         const auto index = static_cast<uint64_t>(start);

@@ -8,6 +8,7 @@ from ascendstep.golden.apply_adam_w import apply_adam_w
 from ascendstep.golden.dropout_do_mask import dropout_do_mask
 from ascendstep.golden.dropout_gen_mask_v2 import dropout_gen_mask_v2
 from ascendstep.golden.multi_mp_sgd_update import multi_mp_sgd_mom_update, multi_mp_sgd_update
+from ascendstep.golden.multi_norm import multi_norm, norm_of
 
 __all__ = [
     "apply_adam_w",
@@ -15,4 +16,6 @@ __all__ = [
     "dropout_gen_mask_v2",
     "multi_mp_sgd_mom_update",
     "multi_mp_sgd_update",
+    "multi_norm",
+    "norm_of",
 ]

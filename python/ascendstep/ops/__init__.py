@@ -10,6 +10,7 @@ On `npu`, AdamW and the dropout operators take `implementation="vendor"` to call
 from ascendstep.ops.adam_w import apply_adam_w
 from ascendstep.ops.dropout import dropout_do_mask, dropout_gen_mask_v2
 from ascendstep.ops.mp_sgd import multi_mp_sgd_mom_update, multi_mp_sgd_update
+from ascendstep.ops.norm import multi_norm, norm_of
 
 __all__ = [
     "apply_adam_w",
@@ -17,4 +18,6 @@ __all__ = [
     "dropout_gen_mask_v2",
     "multi_mp_sgd_mom_update",
     "multi_mp_sgd_update",
+    "multi_norm",
+    "norm_of",
 ]

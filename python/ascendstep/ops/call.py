@@ -67,15 +67,22 @@ def run(
     device: Device | str | None,
     stream: Stream | None,
     implementation: Implementation = "ascendstep",
+    later: Mapping[str, Any] | None = None,
 ) -> None:
-    """`values` go by the parameters' Python names. A number may stand for an input tensor of one element."""
+    """`values` go by the parameters' Python names. A number may stand for an input tensor of one element.
+
+    `later` replaces attributes in every launch after the first.
+    """
     if implementation not in ("ascendstep", "vendor"):
         raise ArgumentError(
             f'implementation is {implementation!r}, but must be "ascendstep" or "vendor"', PARAM_INVALID
         )
     call = _Call(spec, values, device, stream)
     pair = (vendor_pair if implementation == "vendor" else our_pair)(call.device, spec)
-    executors = [call.plan(pair, positions) for positions in call.groups()]
+    executors = []
+    for positions in call.groups():
+        executors.append(call.plan(pair, positions))
+        call.values.update(later or {})
     for executor in executors:
         executor.launch(call.stream)
     call.deliver()
@@ -91,6 +98,7 @@ class _Call:
         self.operands: dict[Parameter, list[Operand | None]] = {}
         self.numbers: dict[Parameter, float] = {}
         self.sources: dict[Operand, Operand] = {}
+        self.staged: dict[Operand, Tensor] = {}
         self.temporaries: list[tuple[Operand, Tensor]] = []
         for parameter in spec.parameters:
             self._take(parameter)
@@ -185,9 +193,14 @@ class _Call:
         if value is None or not parameter.is_tensor:
             return value if value is None or not parameter.one_per else [value[position] for position in positions]
         operands = self.operands[parameter]
-        chosen = operands if parameter.type == "tensor" else [operands[position] for position in positions]
-        staged = [self._stage(operand, parameter.access) for operand in chosen if operand is not None]
-        return staged[0] if parameter.type == "tensor" else staged or None
+        if parameter.type == "tensors":
+            chosen = [operands[position] for position in positions]
+            return [self._stage(operand, parameter.access) for operand in chosen if operand is not None] or None
+        # All launches share a single tensor.
+        operand = operands[0]
+        if operand is not None and operand not in self.staged:
+            self.staged[operand] = self._stage(operand, parameter.access)
+        return operand and self.staged[operand]
 
     def _stage(self, operand: Operand, access: str) -> Tensor:
         source = self.sources.get(operand)

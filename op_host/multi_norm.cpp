@@ -1,0 +1,17 @@
+#include "multi_norm_def.h"
+#include "multi_norm_tiling.h"
+#include "splitter.h"
+
+ge::graphStatus ascendstep::multi_norm::Tile(gert::TilingContext* context) {
+    auto* tiling = context->GetTilingData<AscendstepMultiNormTiling>();
+    if (tiling == nullptr) return ge::GRAPH_FAILED;
+    *tiling = {};
+    tiling->accumulate = Attributes(*context).accumulate;
+
+    const uint32_t bits = KeyByDtype(*context);
+    Footprint footprint{bits, bits == 32 ? 0U : 1U};
+    footprint.ownVectors = 1;
+    footprint.ownBytes = kReductionBytes + kScalarWriterBytes;
+    if (SplitList(*context, kTensors, footprint, tiling->split) != ge::GRAPH_SUCCESS) return ge::GRAPH_FAILED;
+    return LetCoresMeet(*context, context->GetBlockDim() * 2 * sizeof(float));
+}
