@@ -12,11 +12,12 @@ from ascendstep import ArgumentError
 from ascendstep.spec import parse_spec
 from ascendstep.verification.cases.case import Case, Operator, our_operators
 from ascendstep.verification.cases.case_file import case_to_yaml
+from ascendstep.verification.cases.foreign import Binding
 from ascendstep.verification.cases.random_cases import random_case
 from ascendstep.verification.cases.selection import Catalogue, select_cases
 from ascendstep.verification.running.inputs import make_arguments
 
-CATALOGUE = Catalogue(bind=None)
+CATALOGUE = Catalogue(Binding())
 CLEAN = [
     Case("a", CATALOGUE.ours["apply_adam_w"], "float16", ((3, 11),), {"eps": 1e-8, "amsgrad": True}),
     Case("no", CATALOGUE.ours["multi_mp_sgd_update"], "float32", ((7,), (2, 5)), {"lrs": [0.1, 0.2]}),

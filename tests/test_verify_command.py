@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from ascendstep import KernelError, golden, ops
+from ascendstep import Device, KernelError, golden, ops
 from ascendstep.cli import main
 from ascendstep.verification.cases.case import LAYOUTS, our_operators
 from ascendstep.verification.cases.random_cases import random_case
@@ -178,6 +178,7 @@ def test_the_vendor_s_known_differences_are_allowed(monkeypatch):
         scale = np.float16(1) / np.float16(1 - prob)
         out[:] = golden.dropout_do_mask(x * scale, mask, 1e-9)
 
+    monkeypatch.setattr(Device, "vendor_library", lambda device: device.library)
     monkeypatch.setattr(ops, "dropout_gen_mask_v2", other_generator)
     monkeypatch.setattr(ops, "dropout_do_mask", in_half_precision)
     for function in ("dropout_gen_mask_v2", "dropout_do_mask"):
@@ -213,6 +214,9 @@ def test_random_cases_aim_at_the_boundaries():
         ("--device tpu", "must be cpu"),
         ("--device cpu --against cpu", "with itself"),
         ("multi_mp_sgd_update --implementation vendor", "CANN has no aclnnMultiMpSgdUpdate"),
+        ("--implementation vendor --device cpu", "only on device npu"),
+        ("--golden mine.py --against cpu", "give one"),
+        ("apply_adam_w --outputs var", "named as in C"),
         ("absent.yaml", "No such file"),
         ("cases.xlsx", "must end in one of"),
         ("--golden absent.py", "no such file"),

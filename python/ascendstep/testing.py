@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from ascendstep.dtypes import bfloat16
 from ascendstep.errors import ArgumentError
 from ascendstep.verification.comparison.comparator import Rules, compare_arrays
 from ascendstep.verification.comparison.tolerance import Criteria
 from ascendstep.verification.comparison.update import DEFAULT_SHARE
-from ascendstep.verification.notation import Array
+from ascendstep.verification.notation import Array, as_array
 from ascendstep.verification.reports.text import explain_comparison
 
 __all__ = ["assert_close"]
@@ -67,22 +65,10 @@ def _tensors(tree: Any, name: str) -> Iterator[tuple[str, Array]]:
         for index, item in enumerate(tree):
             yield from _tensors(item, f"{name}[{index}]")
     elif tree is not None:
-        yield name, _to_numpy(tree)
+        yield name, as_array(f"assert_close: {name}", tree)
 
 
 def _holds_only_numbers(item: object) -> bool:
     if isinstance(item, list | tuple):
         return all(map(_holds_only_numbers, item))
     return isinstance(item, int | float | np.generic)
-
-
-def _to_numpy(tensor: Any) -> Array:
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(tensor, torch.Tensor):
-        tensor = tensor.detach().cpu()
-        if tensor.dtype == torch.bfloat16:
-            return np.asarray(tensor.float()).astype(bfloat16)
-    try:
-        return np.asarray(tensor.numpy() if hasattr(tensor, "numpy") else tensor)
-    except (TypeError, ValueError) as error:
-        raise ArgumentError(f"assert_close: cannot read a {type(tensor).__name__} as a tensor: {error}") from None

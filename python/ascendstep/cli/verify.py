@@ -3,23 +3,32 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 
+from ascendstep import npu
 from ascendstep.cli import _judging
 from ascendstep.devices import get_device
 from ascendstep.errors import ArgumentError, DeviceError
-from ascendstep.verification.cases.case import Case, Operator
+from ascendstep.verification.cases.case import Case
+from ascendstep.verification.cases.foreign import Binding
 from ascendstep.verification.cases.random_cases import DEFAULT_MAX_ELEMENTS
 from ascendstep.verification.cases.selection import Catalogue, Draws, select_cases
 from ascendstep.verification.notation import parse_dtype
 from ascendstep.verification.reports.report import Report, Result
 from ascendstep.verification.reports.terminal import progress_bar
-from ascendstep.verification.running.foreign import load_golden
 from ascendstep.verification.running.runner import Pairing, Runner
 from ascendstep.verification.running.targets import Device, Golden, Target
+from ascendstep.verification.running.user_golden import load_golden
+
+# The options that a saved case needs again, with their defaults.
+_REPLAYED = {
+    "implementation": "ascendstep",
+    "against": "golden",
+    **dict.fromkeys(("golden", "header", "library", "outputs", "updates")),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,12 +46,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--against", default="golden", metavar="WHAT", help="golden (the default), vendor, or a device")
     add("--golden", metavar="FILE.py[:FUNCTION]", help="your own golden models")
 
+    add = parser.add_argument_group("an aclnn operator that is not ours").add_argument
+    add("--header", type=Path, metavar="FILE.h", help="declares it (default: the toolkit's or the library's headers)")
+    add("--library", type=Path, metavar="FILE.so", help="has it (default: the toolkit's libraries)")
+    add("--outputs", metavar="NAMES", help="the tensors that it writes (default: a guess from the prototype)")
+    add("--updates", metavar="NAMES", help="the tensors that it reads and writes (default: the same)")
+
     _judging.add_judging_arguments(parser)
     failures = Path("ascendstep-failures")
-    parser.add_argument("--failures", type=Path, default=failures, metavar="FOLDER", help="(default: %(default)s)")
+    parser.add_argument(
+        "--failures",
+        type=Path,
+        default=failures,
+        metavar="FOLDER",
+        help="where failing cases are saved (default: %(default)s)",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.golden is not None and arguments.against != "golden":
+        raise ArgumentError(f"--golden and --against {arguments.against} each name what to compare with; give one")
     golden = Golden() if arguments.golden is None else Golden(load_golden(arguments.golden), "your golden")
     cases = _cases(arguments)
     if arguments.against == "golden":
@@ -66,12 +89,15 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _cases(arguments: argparse.Namespace) -> list[Case]:
-    def bind(name: str) -> Operator:
-        raise ArgumentError(f"unknown operator {name}")
-
+    tensors = (tuple((names or "").replace(",", " ").split()) for names in (arguments.outputs, arguments.updates))
+    binding = Binding(arguments.header, arguments.library, *tensors)
     draws = None if arguments.random is None else Draws(arguments.random, arguments.seed, arguments.max_elements)
     dtypes = [parse_dtype(word).name for word in arguments.dtype]
-    cases = select_cases(arguments.subjects, Catalogue(bind), draws, dtypes, arguments.only, _needs_vendor(arguments))
+    cases = select_cases(
+        arguments.subjects, Catalogue(binding), draws, dtypes, arguments.only, _needs_vendor(arguments)
+    )
+    if binding.given and not any(case.operator.bound for case in cases):
+        raise ArgumentError("--header, --library, --outputs and --updates need an operator named as in C: aclnnXxx")
     criteria = _judging.criteria(arguments)
     return [replace(case, criteria=criteria) for case in cases] if criteria.given else cases
 
@@ -88,8 +114,12 @@ def _devices(arguments: argparse.Namespace, cases: list[Case]) -> list[str]:
         names = ["npu"]
     else:
         names = ["sim", "cpu"]
-        with contextlib.suppress(DeviceError):
-            names.append(get_device("npu"))
+        if npu.available():
+            try:
+                get_device("npu").operator_library(cases[0].operator.spec)
+                names.append("npu")
+            except DeviceError as error:
+                print(f"note: npu is left out: {error}", file=sys.stderr)
     return list(dict.fromkeys(str(get_device(name)) for name in names))
 
 
@@ -99,7 +129,10 @@ def _pairing(device: str, golden: Golden, arguments: argparse.Namespace) -> Pair
         reference = Device(device, is_vendor=True)
     elif arguments.against != "golden":
         reference = Device(str(get_device(arguments.against)))
+    if _needs_vendor(arguments):
+        # If CANN's operators are missing, that is one error and not one for each case.
+        get_device(device).vendor_library()
     options = ["--device", device]
-    for name, default in (("implementation", "ascendstep"), ("against", "golden"), ("golden", None)):
-        options += [] if getattr(arguments, name) == default else [f"--{name}", getattr(arguments, name)]
+    for name, default in _REPLAYED.items():
+        options += [] if getattr(arguments, name) == default else [f"--{name}", str(getattr(arguments, name))]
     return Pairing(Device(device, arguments.implementation == "vendor"), reference, options)

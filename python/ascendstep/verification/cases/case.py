@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import functools
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
+from ascendstep.errors import ArgumentError
 from ascendstep.spec import Parameter, Spec, specs
 from ascendstep.verification.comparison.tolerance import Criteria
 from ascendstep.verification.notation import Shape
@@ -59,12 +62,26 @@ class Case:
     def sample(self, parameter: Parameter) -> Any:
         return self.samples.get(parameter.python, parameter.sample)
 
+    def check_values(self) -> None:
+        for name, parameter in self.operator.parameters.items():
+            sample = self.sample(parameter)
+            if sample is None and not (parameter.is_tensor or parameter.nullable or parameter.type == "shape"):
+                raise ArgumentError(f"{self.operator.name} needs a value for {name}: give one in a file of cases")
+            if parameter.one_per and isinstance(sample, list) and len(sample) != len(self.shapes):
+                raise ArgumentError(f"{name} has {len(sample)} items, but the case has {len(self.shapes)} shapes")
+
     def describe(self) -> str:
         shapes = [str(list(shape)) for shape in self.shapes]
         words = [" ".join(shapes if len(shapes) <= 8 else [*shapes[:4], f"and {len(shapes) - 4} more"])]
         words += [self.layout] if self.layout != "dense" else []
         words += ["special values"] if self.special else []
-        return ", ".join([*words, *(f"{name}={value}" for name, value in self.samples.items())])
+        return ", ".join([*words, *(f"{name}={_briefly(value)}" for name, value in self.samples.items())])
+
+
+def _briefly(sample: Any) -> str:
+    if isinstance(sample, Mapping) and "file" in sample:
+        return PurePath(sample["file"]).name
+    return textwrap.shorten(str(sample).replace("'", ""), 60, placeholder=" ...")
 
 
 def standard_cases(operator: Operator) -> list[Case]:

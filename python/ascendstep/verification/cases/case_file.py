@@ -16,7 +16,7 @@ from ascendstep.verification.cases.csv_records import read_csv_records
 from ascendstep.verification.cases.plan import open_input, options, plan_tensors
 from ascendstep.verification.cases.records import LineError, Node, at_line
 from ascendstep.verification.cases.values import read_bool, read_integer, read_number, read_sample, read_shapes
-from ascendstep.verification.cases.yaml_records import VERSION, read_yaml_records
+from ascendstep.verification.cases.yaml_records import VERSION, parse_yaml, read_yaml_records
 from ascendstep.verification.comparison.tolerance import Criteria
 from ascendstep.verification.notation import Shape, fold, parse_dtype, quote, unknown
 from ascendstep.verification.tensor_files.stored import StoredTensor
@@ -91,8 +91,9 @@ class _Record:
                 others.append((key, node))
             elif self._fields.setdefault(own, node) is not node:
                 raise LineError(node.line, f"{own} is given twice")
-        if "set" in self._fields and self._fields["set"].value != "":
-            others += self._fields["set"].mapping.items()
+        if (samples := self._fields.get("set")) and samples.value != "":
+            in_cell = isinstance(samples.value, str)
+            others += (parse_yaml(samples.text, samples.line) if in_cell else samples).mapping.items()
         self._operator = self._read("op", lambda node: find_operator(node.text), None) or self._default(find_operator)
         self._samples = self._read_samples(others, folder)
 
@@ -142,7 +143,7 @@ class _Record:
                     *(self._read(key, lambda node: read_number(node.text), None) for key in ("rtol", "atol")),
                 ),
             )
-            self._check_values(case)
+            case.check_values()
             cases = [replace(case, dtype=dtype) for dtype in self._read("dtype", self._read_dtypes, inferred or usual)]
             for each in cases:
                 plan_tensors(each, stack)
@@ -164,14 +165,6 @@ class _Record:
             raise ArgumentError("the case has no shape")
         if len(shapes) > 1 and not self._operator.takes_lists:
             raise ArgumentError(f"{self._operator.name} takes one shape, not {len(shapes)}")
-
-    def _check_values(self, case: Case) -> None:
-        for name, parameter in self._operator.parameters.items():
-            sample = case.sample(parameter)
-            if sample is None and not (parameter.is_tensor or parameter.nullable or parameter.type == "shape"):
-                raise ArgumentError(f"the case gives no value for {name}")
-            if parameter.one_per and isinstance(sample, list) and len(sample) != len(case.shapes):
-                raise ArgumentError(f"{name} has {len(sample)} items, but the case has {len(case.shapes)} shapes")
 
     def _read_dtypes(self, node: Node) -> list[str]:
         words = [word for item in node.items for word in item.text.strip("[]").replace(",", " ").split()]

@@ -50,7 +50,8 @@ def draw(sample: Any, shape: Shape, dtype: DType, random: RandomState) -> Array:
     else:
         values = random.normal(0, sample.get("normal", 1), shape)
     if not is_float(dtype) and values.dtype.kind == "f":
-        values = np.floor(values)
+        # Casting a negative float to an unsigned integer gives one thing on x86-64 and another on aarch64.
+        values = np.floor(np.abs(values) if dtype.kind == "u" else values)
     with np.errstate(all="ignore"):
         return np.asarray(values).astype(dtype)
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import fnmatch
-from collections.abc import Callable, Sequence
+import itertools
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ascendstep.errors import ArgumentError
 from ascendstep.verification.cases.case import Case, Operator, our_operators, standard_cases
 from ascendstep.verification.cases.case_file import SUFFIXES, read_case_file
-from ascendstep.verification.cases.plan import MAX_ELEMENTS
+from ascendstep.verification.cases.foreign import Binding
+from ascendstep.verification.cases.plan import MAX_ELEMENTS, options
 from ascendstep.verification.cases.random_cases import random_case
 from ascendstep.verification.notation import fold, quote, unknown
 
@@ -31,20 +34,21 @@ class Draws:
 
 
 class Catalogue:
-    """Finds our operators by their Python or C names, and has `bind` make any other aclnn operator."""
+    """Finds our operators by their Python or C names, and binds any other aclnn operator."""
 
-    def __init__(self, bind: Callable[[str], Operator]) -> None:
+    def __init__(self, binding: Binding) -> None:
         self.ours = our_operators()
-        self._bind = bind
+        self._binding = binding
         self._known = {fold(name): operator for name, operator in self.ours.items()}
-        for operator in self.ours.values():
+        # The user's own library may well have an operator of the same C name as one of ours.
+        for operator in () if binding.given else self.ours.values():
             self._known.setdefault(fold(operator.spec.aclnn), operator)
 
     def find(self, name: str) -> Operator:
         if fold(name) not in self._known:
-            if not name.startswith("aclnn"):
+            if not re.fullmatch(r"aclnn\w+", name):
                 raise ArgumentError(unknown("operator", name, self.ours))
-            self._known[fold(name)] = self._bind(name)
+            self._known[fold(name)] = self._binding.operator(name)
         return self._known[fold(name)]
 
 
@@ -79,6 +83,9 @@ def select_cases(
             "no case is selected" + (f"; before --only and --dtype there were {names}" if cases else "")
         )
     for case in selected:
+        if vendor and case.operator.bound is not None:
+            raise ArgumentError(f"{case.operator.name} is not ours, so it has one implementation; leave out `vendor`")
+        case.check_values()
         if vendor and not case.operator.spec.vendor:
             raise ArgumentError(f"CANN has no {case.operator.spec.aclnn}, so there is no vendor's implementation")
     return selected
@@ -96,14 +103,25 @@ def _read(path: Path, catalogue: Catalogue, named: Sequence[Operator]) -> list[C
 
 
 def _draw(operator: Operator, draws: Draws, dtypes: Sequence[str], written: Sequence[Case]) -> list[Case]:
-    models = [case for case in written if case.operator is operator and operator.bound is not None]
-    usual = list(dict.fromkeys(case.dtype for case in models)) or operator.spec.dtypes
-    allowed = [dtype for dtype in usual if dtype in dtypes or not dtypes]
-    count = draws.count if allowed else 0
-    cases = [random_case(operator, index, draws.seed, allowed, draws.max_elements) for index in range(count)]
-    cases.sort(key=lambda case: allowed.index(case.dtype))
-    if not models:
-        return cases
-    # A prototype has no sample values, so the first written case lends its attributes and tolerances.
-    attributes = {name: value for name, value in models[0].samples.items() if not operator.parameters[name].is_tensor}
-    return [replace(case, samples=attributes, criteria=models[0].criteria) for case in cases]
+    def draw(index: int, among: Sequence[str]) -> Case:
+        return random_case(operator, index, draws.seed, among, draws.max_elements)
+
+    if operator.bound is None:
+        allowed = [dtype for dtype in operator.spec.dtypes if dtype in dtypes or not dtypes]
+        cases = [draw(index, allowed) for index in range(draws.count if allowed else 0)]
+        return sorted(cases, key=lambda case: allowed.index(case.dtype))
+    # A prototype does not say what an operator accepts, so each draw is one of its cases with other shapes and values.
+    models = [case for case in written if case.operator is operator] or standard_cases(operator)
+    models = [model for model in models if model.dtype in dtypes or not dtypes]
+    turns = zip(range(draws.count), itertools.cycle(models))
+    return [_reshaped(model, draw(index, [model.dtype])) for index, model in turns]
+
+
+def _reshaped(model: Case, drawn: Case) -> Case:
+    def fits_any_shape(name: str, sample: object) -> bool:
+        given = options(sample)
+        spelled_out = "file" in given or isinstance(given.get("value", sample), list)
+        return not (model.operator.parameters[name].is_tensor and spelled_out)
+
+    samples = {name: sample for name, sample in model.samples.items() if fits_any_shape(name, sample)}
+    return replace(model, name=drawn.name, shapes=drawn.shapes, seed=drawn.seed, samples=samples)

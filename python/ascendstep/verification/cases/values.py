@@ -109,7 +109,7 @@ def _read_scalar(parameter: Parameter, text: str) -> Any:
 
 
 def _read_elements(parameter: Parameter, node: Node) -> Any:
-    if not (parameter.is_tensor or parameter.type in ("ints", "floats", "bools")):
+    if not (parameter.is_tensor or parameter.type in ("ints", "floats", "bools", "scalars")):
         raise ArgumentError("takes one value, not a list")
     values = [
         _read_elements(parameter, item) if isinstance(item.value, list) else _read_scalar(parameter, item.text)

@@ -16,7 +16,9 @@ _TOO_DEEP = f"nested more than {MAX_DEPTH} deep"
 def read_yaml_records(text: str) -> list[Node]:
     """A file is `version` and `cases`, or just a list of cases, or just one."""
     document = parse_yaml(text)
-    if not isinstance(document.value, dict) or not any(re.match("(?i)version|case", key) for key in document.value):
+    if not isinstance(document.value, dict) or not any(
+        re.match("(?i)version|case(?!.?name)", key) for key in document.value
+    ):
         return [] if document.value == "" else document.items
     for key, node in document.value.items():
         if key not in ("version", "cases"):

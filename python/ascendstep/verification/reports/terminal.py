@@ -52,7 +52,9 @@ def _print_failures(report: Report, console: Console) -> None:
     alike: Counter[tuple[str, str]] = Counter()
     shown: list[Result] = []
     failures = [result for result in report.results if result.status != "passed"]
-    for result in failures:
+    # A missing library or a broken golden model refuses every case in the same words.
+    distinct = {result.refusal or id(result): result for result in reversed(failures)}
+    for result in (result for result in failures if distinct[result.refusal or id(result)] is result):
         key = (result.operator or result.name, result.target)
         alike[key] += 1
         shown += [result] if alike[key] <= _MAX_EXPLAINED_ALIKE and len(shown) < MAX_EXPLAINED else []

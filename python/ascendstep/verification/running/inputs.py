@@ -79,6 +79,6 @@ def _attribute(case: Case, parameter: Parameter) -> Any:
         return case.dtype if sample == "T" else sample
     if parameter.type == "scalar" and not isinstance(sample, dict):
         return sample
-    shape = (len(case.shapes),) if parameter.type in ("ints", "floats", "bools") else ()
+    shape = (len(case.shapes),) if parameter.type in ("ints", "floats", "bools", "scalars") else ()
     dtype = {"int": "int64", "ints": "int64", "bools": "bool"}.get(parameter.type, "float64")
     return draw(sample, shape, np.dtype(dtype), random).tolist()

@@ -56,7 +56,7 @@ def _compare(
     rules = Rules(case.criteria, default, bool(parameter.mask_of), in_place, share)
 
     comparison = compare_arrays(parameter.python, expected, actual, rules, before)
-    if by_statistics and comparison.mismatched and case.criteria.standard != "exact":
+    if by_statistics and comparison.mismatched and case.criteria.standard != "exact" and (actual != before).any():
         return compare_statistics(parameter.python, expected, actual, math.prod(case.shapes[0]))
     return comparison
 

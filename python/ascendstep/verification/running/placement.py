@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from ascendstep.memory import Memory
+from ascendstep.tensor import Tensor, to_device
 from ascendstep.verification.notation import Array, bits_of
 from ascendstep.verification.running.inputs import filled
 
@@ -19,6 +21,21 @@ class Placed:
         flat = self._buffer[self._inside][:: -1 if layout == "reversed" else 1]
         self.view: Array = flat.reshape(values.shape, order="F" if layout == "transposed" else "C")
         self.view[...] = values
+        self._on_device: Tensor | None = None
+
+    def upload(self, device: str) -> Tensor:
+        """The same view in a device's memory, with the same filler around it. Its strides must not be negative."""
+        self._on_device = whole = to_device(self._buffer, device)
+        itemsize = whole.dtype.itemsize
+        # The operator is told of no storage beyond the tensor's own.
+        inside = whole.nbytes - 2 * _GUARD_ELEMENTS * itemsize
+        storage = Memory(whole.device, whole.address + _GUARD_ELEMENTS * itemsize, inside, whole)
+        strides = None if self.view.flags.c_contiguous else tuple(step // itemsize for step in self.view.strides)
+        return Tensor(storage, self.view.shape, whole.dtype, strides, self._inside.start - _GUARD_ELEMENTS)
+
+    def download(self) -> None:
+        if self._on_device is not None:
+            self._buffer[...] = self._on_device.numpy()
 
     def stray_writes(self) -> int:
         """How many elements outside the tensor have changed."""

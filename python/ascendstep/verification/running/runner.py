@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ascendstep.errors import Error, KernelError
 from ascendstep.verification.cases.case import Case
+from ascendstep.verification.cases.plan import options
 from ascendstep.verification.comparison.result import Finding
+from ascendstep.verification.notation import Array, is_float
 from ascendstep.verification.reports.report import Result
-from ascendstep.verification.running.inputs import Arguments, filled, make_arguments
+from ascendstep.verification.running.inputs import Arguments, filled, make_arguments, tensors_of
 from ascendstep.verification.running.judge import judge
 from ascendstep.verification.running.replay import save_case, save_tensors
 from ascendstep.verification.running.shrink import shrink
@@ -51,7 +54,7 @@ class _Trial:
         except KernelError as error:
             result.faults = [Finding("kernel", str(error))]
         except (Error, MemoryError) as error:
-            result.refusal = str(error) or "out of memory"
+            result.refusal = str(error).replace('implementation="vendor"', "--implementation vendor") or "out of memory"
         result.seconds = time.perf_counter() - started
         return result
 
@@ -63,11 +66,19 @@ class _Trial:
         return self.outcomes[target]
 
     def _shape_outputs_like(self, golden: Outcome) -> None:
-        """A prototype says nothing of shapes, so the golden model's results do."""
+        """A prototype says nothing of an output's shape and dtype, so the golden model does, unless the case has."""
         for name, tensors in golden.outputs.items():
-            parameter = self.case.operator.parameters[name]
-            if parameter.access == "write" and parameter.type == "tensor":
-                self.arguments[name] = filled(tensors[0].shape, self.arguments[name].dtype)
+            parameter, stated = self.case.operator.parameters[name], options(self.case.samples.get(name))
+            if parameter.access == "write":
+                pairs = zip(tensors_of(self.arguments[name]), tensors, strict=True)
+                outputs = [_output_like(expected, planned, stated) for planned, expected in pairs]
+                self.arguments[name] = outputs if parameter.type == "tensors" else outputs[0]
+
+
+def _output_like(expected: Array, planned: Array, stated: Mapping[str, Any]) -> Array:
+    more_precise = is_float(expected.dtype) and is_float(planned.dtype) and expected.itemsize > planned.itemsize
+    dtype = planned.dtype if "dtype" in stated or more_precise else expected.dtype
+    return filled(planned.shape if "shape" in stated else expected.shape, dtype)
 
 
 class Runner:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ascendstep.verification.cases.case import Case
+from ascendstep.verification.cases.plan import options
 from ascendstep.verification.notation import Shape
 
 _MAX_RUNS = 200
@@ -45,8 +46,9 @@ def _simpler(case: Case) -> Iterator[Case]:
     for index, shape in enumerate(shapes):
         for smaller in _smaller(shape):
             yield replace(case, shapes=(*shapes[:index], smaller, *shapes[index + 1 :]))
-    for name in case.samples:
-        if case.operator.parameters[name].sample is not None:
+    for name, given in case.samples.items():
+        # With another dtype or shape for one tensor, a case would fail for a new reason.
+        if case.operator.parameters[name].sample is not None and not {"dtype", "shape"} & options(given).keys():
             yield replace(case, samples={key: sample for key, sample in case.samples.items() if key != name})
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -9,10 +10,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from ascendstep import golden, ops
+from ascendstep.devices import get_device
 from ascendstep.errors import ArgumentError
 from ascendstep.verification.cases.case import Case, Operator
 from ascendstep.verification.comparison.result import Finding
-from ascendstep.verification.notation import Array, bits_of
+from ascendstep.verification.notation import Array, as_array, bits_of
 from ascendstep.verification.running.inputs import Arguments, tensors_of
 from ascendstep.verification.running.placement import Placed
 
@@ -51,13 +53,17 @@ class Golden:
     def run(self, case: Case, arguments: Arguments) -> Outcome:
         operator, model = case.operator, self.find(case.operator.name)
         copies = _map_tensors(operator, arguments, lambda _, tensor: tensor.copy())
+        if operator.bound is None:
+            given = _keywords(operator, copies)
+        else:
+            given = {name: copies[name] for name, p in operator.parameters.items() if p.access != "write"}
         try:
-            if operator.bound is None:
-                returned = model(**_keywords(operator, copies))
-            else:
-                returned = model(*(copies[name] for name, p in operator.parameters.items() if p.access != "write"))
+            # Special values are meant to overflow.
+            with np.errstate(all="ignore"):
+                returned = model(**given) if operator.bound is None else model(*given.values())
         except Exception as error:
-            raise ArgumentError(f"the golden model raised {type(error).__name__}: {error}") from error
+            call = f"the golden model, given {', '.join(given)},"
+            raise ArgumentError(f"{call} raised {type(error).__name__}: {error}") from error
 
         values = [returned] if len(operator.outputs) == 1 and not isinstance(returned, tuple) else returned
         if not isinstance(values, tuple | list) or len(values) != len(operator.outputs):
@@ -65,11 +71,11 @@ class Golden:
             raise ArgumentError(f"the golden model must return {len(operator.outputs)} values: {names}")
         outputs = {}
         for parameter, value in zip(operator.outputs, values, strict=True):
-            if given := tensors_of(arguments[parameter.python]):
+            if count := len(tensors_of(arguments[parameter.python])):
                 items = list(value) if parameter.type == "tensors" and isinstance(value, tuple | list) else [value]
-                if len(items) != len(given) or any(item is None for item in items):
-                    raise ArgumentError(f"the golden model must return {len(given)} tensors for {parameter.python}")
-                outputs[parameter.python] = [np.asarray(item) for item in items]
+                if len(items) != count or any(item is None for item in items):
+                    raise ArgumentError(f"the golden model must return {count} tensor(s) for {parameter.python}")
+                outputs[parameter.python] = [as_array(f"the golden model's {parameter.python}", item) for item in items]
         return Outcome(outputs)
 
 
@@ -85,12 +91,17 @@ class Device:
     def run(self, case: Case, arguments: Arguments) -> Outcome:
         operator = case.operator
         placed: dict[str, list[Placed]] = {name: [] for name in arguments}
+        # Host arrays reach a device as dense copies. That would hide strides from a bound operator, and stray writes
+        # from us, unless the simulator is there to report them. Only host arrays can be reversed.
+        uploads = case.layout != "reversed" and (operator.bound is not None or get_device(self.device).kind == "npu")
 
-        def place(name: str, tensor: Array) -> Array:
-            placed[name].append(Placed(tensor, case.layout))
-            return placed[name][-1].view
+        def place(name: str, tensor: Array) -> object:
+            placed[name].append(item := Placed(tensor, case.layout))
+            return item.upload(self.device) if uploads else item.view
 
         self._call(operator, _map_tensors(operator, arguments, place))
+        for item in itertools.chain.from_iterable(placed.values()):
+            item.download()
 
         outcome = Outcome({})
         for name, items in placed.items():
@@ -115,7 +126,7 @@ def _same_bits(placed: Placed, original: Array) -> bool:
     return np.array_equal(bits_of(placed.view), bits_of(original))
 
 
-def _map_tensors(operator: Operator, arguments: Arguments, convert: Callable[[str, Array], Array]) -> Arguments:
+def _map_tensors(operator: Operator, arguments: Arguments, convert: Callable[[str, Array], object]) -> Arguments:
     converted = dict(arguments)
     for name, parameter in operator.parameters.items():
         if parameter.is_tensor and arguments[name] is not None:

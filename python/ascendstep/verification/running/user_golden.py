@@ -1,4 +1,4 @@
-"""Operators that are not ours: a spec made from the C prototype, and the user's golden function."""
+"""Loads the user's own golden models."""
 
 from __future__ import annotations
 
