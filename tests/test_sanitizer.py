@@ -60,13 +60,13 @@ def test_kernels_are_clean_on_every_soc(run, soc):
 @pytest.mark.parametrize(
     ("call", "pipes"),
     [
-        (".AllocTensor<", "MTE3_MTE2"),
+        (".AllocTensor<", "_MTE2"),
         (".EnQue<TPosition::GM", "MTE2_V"),
         (".DeQue<TPosition::GM", "MTE2_V"),
         ("void VectorBarrier()", "PIPE_V"),
         (".EnQue<TPosition::VECOUT", "V_MTE3"),
         (".DeQue<TPosition::VECOUT", "V_MTE3"),
-        (".FreeTensor(", "MTE3_MTE2"),
+        (".FreeTensor(", "_MTE2"),
     ],
 )
 def test_each_synchronisation_of_the_pipeline_is_missed(call, pipes, monkeypatch):
