@@ -27,6 +27,7 @@ aclError aclrtMalloc(void** devPtr, size_t size, int policy);
 aclError aclrtFree(void* devPtr);
 aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, int kind);
 
+aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count, int kind, aclrtStream stream);
 aclError aclrtCreateStream(aclrtStream* stream);
 aclError aclrtDestroyStream(aclrtStream stream);
 aclError aclrtSynchronizeStream(aclrtStream stream);

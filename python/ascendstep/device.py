@@ -39,7 +39,7 @@ class Device:
         self._context = self._current_context()
         self.soc: str = ffi.string(library.aclrtGetSocName()).decode()
         self._restore(outer)
-        self.default_stream = Stream(self)
+        self._own_stream = Stream(self)
 
     def __repr__(self) -> str:
         return f"Device({self.name!r})"
@@ -57,6 +57,11 @@ class Device:
 
     def __exit__(self, *_: object) -> None:
         self._restore(self._outer.contexts.pop())
+
+    @property
+    def default_stream(self) -> Stream:
+        """Where work goes unless a call names a stream."""
+        return self._own_stream
 
     def synchronize(self) -> None:
         """Waits for all the work that ascendstep has enqueued on this device."""

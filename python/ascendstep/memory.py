@@ -29,13 +29,14 @@ def _free(device: Device, pointer: Any) -> None:
 class Memory:
     """`allocate` gives memory that frees itself. The constructor borrows some, which `owner` keeps alive."""
 
-    __slots__ = ("__weakref__", "address", "device", "nbytes", "owner")
+    __slots__ = ("__weakref__", "address", "device", "is_borrowed", "nbytes", "owner")
 
     def __init__(self, device: Device, address: int, nbytes: int, owner: object = None) -> None:
         self.device = device
         self.address = address
         self.nbytes = nbytes
         self.owner = owner
+        self.is_borrowed = True
 
     @classmethod
     def allocate(cls, device: Device, nbytes: int) -> Memory:
@@ -53,6 +54,7 @@ class Memory:
                     library.aclrtMalloc(pointer, nbytes, _HUGE_FIRST), f"allocating {nbytes} bytes on {device}"
                 )
         memory = cls(device, int(ffi.cast("uintptr_t", pointer[0])), nbytes)
+        memory.is_borrowed = False
         weakref.finalize(memory, _free, device, pointer[0]).atexit = False
         return memory
 

@@ -6,6 +6,7 @@ Nothing here finalizes the runtime or resets a card. torch_npu may be using both
 from __future__ import annotations
 
 import functools
+import sys
 
 from ascendstep.binding import Library, ffi
 from ascendstep.cann.package import Package, chip_of, usable_package
@@ -13,6 +14,7 @@ from ascendstep.cann.toolkit import Toolkit, find_toolkit
 from ascendstep.device import Device
 from ascendstep.errors import DeviceError
 from ascendstep.spec import Spec
+from ascendstep.streams import Stream
 
 
 class Runtime:
@@ -69,6 +71,22 @@ class Npu(Device):
         super().__init__("npu", runtime.library, index)
         self.name = f"npu:{index}"
         self.runtime = runtime
+
+    @property
+    def default_stream(self) -> Stream:
+        """Once torch uses NPUs this is its current stream, so that its work and ours stay in order."""
+        if "torch_npu" not in sys.modules or not sys.modules["torch_npu"].npu.is_initialized():
+            return self._own_stream
+        if self._own_stream.busy:
+            self._own_stream.synchronize()
+        from ascendstep.torch_npu._streams import current_stream
+
+        return current_stream(self)
+
+    def synchronize(self) -> None:
+        # torch's own work on that stream may be writing memory that we view.
+        self.default_stream.synchronize()
+        super().synchronize()
 
     def operator_library(self, spec: Spec) -> Library:
         if problem := self.why_not(spec):

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import itertools
+import math
 import weakref
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from ascendstep.binding import ffi
+from ascendstep.dtypes import as_dtype
+from ascendstep.errors import PARAM_INVALID, ArgumentError
 from ascendstep.memory import Memory
+from ascendstep.tensor import Tensor, as_shape, resolve_device, to_device
 
 if TYPE_CHECKING:
     from ascendstep.device import Device
 
 # Enqueued work holds on to its memory, so a stream that nobody waits for must not grow without end.
 _MAX_BACKLOG = 256
-
-
-def _resolve(device: Device | str | None) -> Device:
-    from ascendstep.devices import get_device
-
-    return get_device(device)
+_DEVICE_TO_DEVICE = 3
 
 
 def _create(device: Device, kind: str) -> Any:
@@ -45,13 +48,16 @@ class Stream:
     """A queue of work on a device, which runs in order and, except on `cpu`, after the call has returned."""
 
     def __init__(self, device: Device | str | None = None) -> None:
-        self.device = _resolve(device)
+        self._attach(resolve_device(device))
         self._handle = _create(self.device, "Stream")
+        weakref.finalize(self, _destroy_stream, self.device, self._handle, self._in_use).atexit = False
+
+    def _attach(self, device: Device) -> None:
+        self.device = device
         self._in_use: dict[int, object] = {}
         self._tickets = itertools.count()
-        weakref.finalize(self, _destroy_stream, self.device, self._handle, self._in_use).atexit = False
-        with self.device.streams_lock:
-            self.device.streams.add(self)
+        with device.streams_lock:
+            device.streams.add(self)
 
     @property
     def handle(self) -> Any:
@@ -86,6 +92,41 @@ class Stream:
     def allocate(self, nbytes: int) -> Memory:
         """Memory for work on this stream."""
         return Memory.allocate(self.device, nbytes)
+
+    def empty(self, shape: int | Sequence[int], dtype: Any = "float32") -> Tensor:
+        """An unset tensor for work on this stream."""
+        lengths, element = as_shape(shape), as_dtype(dtype)
+        return Tensor(self.allocate(math.prod(lengths) * element.itemsize), lengths, element)
+
+    def upload(self, values: ArrayLike) -> Tensor:
+        """A new tensor with these values, for work on this stream. It does not wait for earlier work."""
+        return to_device(values, self.device)
+
+    def write(self, tensor: Tensor, values: ArrayLike) -> None:
+        """Enqueues overwriting a contiguous tensor. Earlier work sees the old values, and the host does not wait."""
+        array = np.asarray(values, dtype=tensor.dtype, order="C")
+        if self.device.shares_host_memory:
+            tensor.copy_from(array)
+        else:
+            self.copy(tensor, self.upload(array))
+
+    def copy(self, destination: Tensor, source: Tensor) -> None:
+        """Enqueues a copy between two contiguous tensors of one shape and dtype."""
+        for name, tensor in (("destination", destination), ("source", source)):
+            if tensor.device is not self.device or not tensor.is_contiguous:
+                raise ArgumentError(f"{name} must be contiguous and on {self.device}", PARAM_INVALID)
+        if (destination.shape, destination.dtype) != (source.shape, source.dtype):
+            raise ArgumentError(f"cannot copy {source} into {destination}", PARAM_INVALID)
+        if nbytes := source.nbytes:
+            to, start = ffi.cast("void*", destination.address), ffi.cast("void*", source.address)
+            with self.device as library:
+                status = library.aclrtMemcpyAsync(to, nbytes, start, nbytes, _DEVICE_TO_DEVICE, self.handle)
+                library.check(status, "aclrtMemcpyAsync")
+            self.keep_memory((destination.memory, source.memory))
+
+    def keep_memory(self, blocks: Iterable[Memory], user: object = None) -> None:
+        """Keeps `blocks` from being freed or reused until the work enqueued so far has run."""
+        self.keep((blocks, user))
 
     def keep(self, resources: object) -> None:
         """Keeps `resources` alive until the work enqueued so far has run."""

@@ -5,18 +5,26 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ascendstep.device import Device
-from ascendstep.devices import get_device
 from ascendstep.dtypes import as_dtype
 from ascendstep.errors import PARAM_INVALID, ArgumentError
 from ascendstep.memory import Memory
 
+if TYPE_CHECKING:
+    from ascendstep.device import Device
+
 Shape = tuple[int, ...]
+
+
+def resolve_device(device: Device | str | None) -> Device:
+    # A device makes streams, and streams make tensors, so this cannot be imported sooner.
+    from ascendstep.devices import get_device
+
+    return get_device(device)
 
 
 def as_shape(value: int | Sequence[int], name: str = "shape") -> Shape:
@@ -129,7 +137,7 @@ class Tensor:
 def empty(shape: int | Sequence[int], dtype: Any = "float32", device: Device | str | None = None) -> Tensor:
     """A tensor whose elements are not set."""
     lengths, element = as_shape(shape), as_dtype(dtype)
-    return Tensor(Memory.allocate(get_device(device), math.prod(lengths) * element.itemsize), lengths, element)
+    return Tensor(Memory.allocate(resolve_device(device), math.prod(lengths) * element.itemsize), lengths, element)
 
 
 def to_device(values: ArrayLike, device: Device | str | None = None) -> Tensor:

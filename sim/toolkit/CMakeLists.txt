@@ -72,11 +72,20 @@ add_toolkit_library(opapi NEEDS toolkit_nnopbase FORWARDS ${operators} aclnnAppl
 # As in CANN 8.1.
 add_toolkit_library(opapi FOLDER without_adam_w NEEDS toolkit_nnopbase FORWARDS ${operators})
 
-add_toolkit_library(acl_op_compiler FORWARDS aclSetCompileopt)
+add_toolkit_library(acl_op_compiler NEEDS toolkit_ascendcl FORWARDS aclSetCompileopt)
 add_toolkit_library(hccl FORWARDS HcclSetConfig)
 foreach(name acl_tdt_channel ge_runner graph)
   add_toolkit_library(${name})
 endforeach()
+
+# Our operator package. It adds nothing to the simulator that it links, where dlsym finds every pair.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(toolkit_package SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+target_link_libraries(toolkit_package PRIVATE ascendstep_toolkit)
+target_link_options(toolkit_package PRIVATE LINKER:--no-as-needed)
+set_target_properties(toolkit_package PROPERTIES OUTPUT_NAME ascendstep_aclnn INSTALL_RPATH "$ORIGIN/../../lib64"
+                                                 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/package)
+install(TARGETS toolkit_package LIBRARY DESTINATION ${toolkit_dir}/package/lib)
 
 # torch_npu checks that these folders exist, and a wheel holds no empty ones.
 file(CONFIGURE OUTPUT README CONTENT "This is ascendstep's simulator, not CANN.\n")

@@ -107,7 +107,7 @@ class Executor:
         self.pair = pair
         self.workspace_size = workspace_size
         self._handle = handle
-        self._tensors = arguments.tensors
+        self._blocks = [tensor.memory for tensor in arguments.tensors]
         self._repeatable = False
         # Phase two takes a single-use executor out of this list, and destroys it.
         self._unused = [handle]
@@ -140,7 +140,8 @@ class Executor:
             self._unused.pop()
         with pair.device:
             pair.library.check(pair.phase_two(address, self.workspace_size, self._handle, stream.handle), pair.name)
-        stream.keep((self, workspace))
+        scratch = workspace.memory if isinstance(workspace, Tensor) else workspace
+        stream.keep_memory([*self._blocks, scratch] if scratch else self._blocks, self)
 
     def _require_unused(self) -> None:
         if not self._unused:

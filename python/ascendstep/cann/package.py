@@ -18,9 +18,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ascendstep import paths
 from ascendstep.cann import sources
 from ascendstep.cann.toolkit import Toolkit
 from ascendstep.errors import DeviceError
+from ascendstep.spec import specs
 
 CHIPS = {"a2": "ascend910b", "a3": "ascend910_93"}
 MANIFEST = "manifest.json"
@@ -97,6 +99,10 @@ class Package:
 
 def read_package(prefix: Path) -> Package | None:
     """The package installed at `prefix`, or None if there is none."""
+    if prefix == paths.SIMULATED_PACKAGE:
+        # It is built with the rest of ascendstep, so it is always whole and up to date.
+        operators = dict.fromkeys(specs(), tuple(CHIPS.values()))
+        return Package(prefix, sources.digest(), Toolkit(paths.TOOLKIT).version, operators)
     file = prefix / MANIFEST
     if not file.is_file():
         return None

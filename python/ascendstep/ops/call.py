@@ -20,7 +20,7 @@ from ascendstep.ops.aliasing import check_aliasing
 from ascendstep.ops.operands import Operand, as_operand
 from ascendstep.spec import MAX_LIST_LENGTH, Parameter, Spec
 from ascendstep.streams import Stream
-from ascendstep.tensor import Tensor, to_device
+from ascendstep.tensor import Tensor
 
 Implementation = Literal["ascendstep", "vendor"]
 
@@ -51,14 +51,20 @@ def place(operands: Sequence[Operand], device: Device | str | None, stream: Stre
     if stream is not None and not isinstance(stream, Stream):
         raise ArgumentError(f"stream is a {type(stream).__name__}, but must be a Stream", PARAM_INVALID)
     placed = [operand for operand in operands if operand.device is not None]
-    if device is None:
+    # To torch, plain "npu" is whichever card is current.
+    if device is None or (str(device) == "npu" and placed and placed[0].needs_default_stream):
         device = placed[0].device if placed else stream.device if stream else None
     chosen = get_device(device)
     for operand in placed:
         if operand.device is not chosen:
             raise ArgumentError(f"{operand.name} is on {operand.device}, but must be on {chosen}", PARAM_INVALID)
-    own_streams = filter(None, (operand.stream() for operand in placed))
-    return chosen, stream or next(own_streams, chosen.default_stream)
+    default = chosen.default_stream
+    if stream is not None and stream is not default and any(operand.needs_default_stream for operand in placed):
+        raise ArgumentError(
+            "stream is given, but torch's NPU tensors use torch's current stream. Choose it with torch.npu.stream()",
+            PARAM_INVALID,
+        )
+    return chosen, stream or default
 
 
 def run(
@@ -184,7 +190,7 @@ class _Call:
         for dtype in {parameter.dtype for parameter in self.numbers}:
             parameters = [parameter for parameter in self.numbers if parameter.dtype == dtype]
             values = np.array([self.numbers[p] for p in parameters]).astype(leading_dtype if dtype == "T" else dtype)
-            packed = to_device(values, self.device)
+            packed = self.stream.upload(values)
             staged |= {p: Tensor(packed.memory, (1,), packed.dtype, (1,), i) for i, p in enumerate(parameters)}
         return staged
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import abc
+import functools
 import sys
 import types
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,6 @@ from ascendstep.device import Device
 from ascendstep.dtypes import ACL_DTYPES, as_dtype, bfloat16
 from ascendstep.errors import PARAM_INVALID, PARAM_NULLPTR, ArgumentError
 from ascendstep.memory import Memory, address_of
-from ascendstep.streams import Stream
 from ascendstep.tensor import Shape, Tensor, empty, to_device
 
 
@@ -26,6 +27,8 @@ class Operand(abc.ABC):
     shape: Shape
     dtype: np.dtype[Any]
     device: Device | None = None
+    needs_default_stream = False
+    """Whether its framework orders its work, and reuses its memory, by that stream."""
 
     @abc.abstractmethod
     def footprint(self) -> NDArray[Any]:
@@ -50,10 +53,6 @@ class Operand(abc.ABC):
     def blank_on(self, device: Device) -> Tensor:
         """A dense, unset stand-in."""
         return empty(self.shape, self.dtype, device)
-
-    def stream(self) -> Stream | None:
-        """The stream that work on this tensor must use, if it has one of its own."""
-        return None
 
     def mark_written(self) -> None:  # noqa: B027
         """Tells the tensor's framework that it has changed."""
@@ -137,6 +136,13 @@ class TensorOperand(Operand):
         return empty(shape, dtype, self.device)
 
 
+@functools.cache
+def _torch_npu_operand() -> Callable[[str, Any], Operand]:
+    from ascendstep.ops.torch_npu_operand import TorchNpuOperand
+
+    return TorchNpuOperand
+
+
 def as_operand(name: str, value: Any) -> Operand:
     if isinstance(value, Operand):
         return value
@@ -146,6 +152,8 @@ def as_operand(name: str, value: Any) -> Operand:
         return TensorOperand(name, value, value)
     # Only someone who has imported torch can hold one of its tensors.
     if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
+        if value.device.type == "npu":
+            return _torch_npu_operand()(name, value)
         return TorchHostOperand(name, value)
     if value is None:
         raise ArgumentError(f"{name} is None, but is required", PARAM_NULLPTR)

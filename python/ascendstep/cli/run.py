@@ -1,0 +1,31 @@
+"""`ascendstep run`: an unchanged torch_npu program, on the simulator."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from typing import NoReturn
+
+from ascendstep.errors import ArgumentError
+from ascendstep.torch_npu._placements import REPORT_VARIABLE
+from ascendstep.torch_npu._simulation import environment
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [-h] [--placements] (SCRIPT | -m MODULE) [ARGS ...]"
+    parser.add_argument("--placements", action="store_true", help="at exit, print which operators ran where")
+    parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as `python -m` does")
+    parser.add_argument("script", nargs=argparse.REMAINDER, metavar="SCRIPT", help="the script, then its arguments")
+
+
+def run(arguments: argparse.Namespace) -> NoReturn:
+    if not (arguments.module or arguments.script):
+        raise ArgumentError("give a script, or -m and a module")
+    # argparse ends a module's arguments at a `--`, and takes the rest for the script's.
+    program = ["-m", *arguments.module, *arguments.script] if arguments.module else arguments.script
+    variables = os.environ | environment()
+    if arguments.placements:
+        variables[REPORT_VARIABLE] = "1"
+    # Becoming the program leaves its arguments, signals and exit status exactly as Python has them.
+    os.execve(sys.executable, [sys.executable, *program], variables)

@@ -1,0 +1,60 @@
+"""Gives every torch_npu operator that needs a kernel of CANN's another way to run, or a clear error."""
+
+from __future__ import annotations
+
+import functools
+import re
+from typing import Any
+
+import torch
+
+from ascendstep.torch_npu._on_cpu import OnCpu
+from ascendstep.torch_npu._overrides import override
+
+# These need no more than the simulator has: memory, copies, and our dropout kernels.
+_NATIVE = re.compile(
+    r"""aten::(
+        (new_)?empty.* | copy_ | _copy_from_and_resize | _to_copy | clone | contiguous | resize_ | resize_as_ | set_
+        | as_strided_ | is_set_to | record_stream | _local_scalar_dense | _pin_memory | is_pinned
+        | native_dropout(_backward)?
+    ) | npu::(
+        _npu_dropout | npu_dropout_backward | _npu_dropout_gen_mask | _?npu_dtype_cast(_backward)? | copy_memory_
+        | get_npu_format | get_storage_size | npu_change_data_ptr | _?npu_format_cast_?
+    )""",
+    re.VERBOSE,
+)
+
+
+def install() -> None:
+    registered = torch._C._dispatch_get_registrations_for_dispatch_key
+    kernels, derivatives = set(registered("PrivateUse1")), set(registered("AutogradPrivateUse1"))
+    for name in kernels | derivatives:
+        operator = _find(name)
+        # torch_npu also has kernels for operators that do not exist.
+        if operator is None or operator.is_view or _NATIVE.fullmatch(name.partition(".")[0]):
+            continue
+        if operator.namespace == "aten":
+            _use_torchs_own(operator, name in kernels, name in derivatives)
+        elif operator.namespace == "npu" and name in kernels:
+            override(name, functools.partial(_refuse, name))
+
+
+def _use_torchs_own(operator: Any, replace_kernel: bool, replace_derivative: bool) -> None:
+    name, keys = operator.name(), torch._C.DispatchKey
+    composite = operator.has_kernel_for_dispatch_key(keys.CompositeImplicitAutograd)
+    definition = functools.partial(operator._op_dk, keys.CompositeImplicitAutograd if composite else keys.Autograd)
+    if replace_kernel:
+        override(name, definition if composite else OnCpu(operator))
+    # torch_npu's derivatives call operators that only CANN has.
+    if composite or (replace_derivative and operator.has_kernel_for_dispatch_key(keys.Autograd)):
+        override(name, definition, "AutogradPrivateUse1")
+
+
+def _find(name: str) -> Any:
+    namespace, _, rest = name.partition("::")
+    packet, _, overload = rest.partition(".")
+    return getattr(getattr(getattr(torch.ops, namespace), packet, None), overload or "default", None)
+
+
+def _refuse(name: str, /, *arguments: object, **keywords: object) -> None:
+    raise NotImplementedError(f"{name} needs a real NPU: the simulator has no kernel for it, and the CPU has none")

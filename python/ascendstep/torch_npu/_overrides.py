@@ -1,0 +1,21 @@
+"""Replaces torch_npu's kernels with Python functions, for the rest of the process."""
+
+from __future__ import annotations
+
+import functools
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+
+def override(name: str, kernel: Callable[..., Any], key: str = "PrivateUse1") -> None:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Warning only once for all operators")
+        _library(name.partition("::")[0]).impl(name, kernel, key, allow_override=True)
+
+
+@functools.cache
+def _library(namespace: str) -> Any:
+    return torch.library.Library(namespace, "IMPL")  # type: ignore[no-untyped-call]

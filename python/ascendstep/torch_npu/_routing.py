@@ -1,0 +1,61 @@
+"""Sends torch_npu's own AdamW and dropout calls to our kernels."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ascendstep import ops
+from ascendstep.spec import mask_bytes
+from ascendstep.torch_npu._overrides import override
+from ascendstep.torch_npu._random import next_philox_position
+
+
+@functools.cache
+def route_adam_w() -> None:
+    override("npu::npu_apply_adam_w.out", _apply_adam_w)
+
+
+@functools.cache
+def route_dropout() -> None:
+    override("npu::_npu_dropout_gen_mask.Tensor", _gen_mask)
+    override("npu::_npu_dropout", _dropout)
+    override("npu::npu_dropout_backward", ops.dropout_do_mask)
+    # torch_npu's versions of these two call the others directly, not through the dispatcher.
+    override("aten::native_dropout", _native_dropout)
+    override("aten::native_dropout_backward", _native_dropout_backward)
+
+
+def _apply_adam_w(*arguments: Any, var: Tensor, m: Tensor, v: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    *scalars_and_tensors, amsgrad, maximize = arguments
+    return ops.apply_adam_w(var, m, v, *(*scalars_and_tensors, bool(amsgrad), bool(maximize)))
+
+
+def _gen_mask(like: Tensor, size: Sequence[int], prob: float, seed: int, offset: int, **_: object) -> Any:
+    """The keywords choose a stream. The current one orders the mask at least as well."""
+    mask = torch.empty(mask_bytes(math.prod(size)), dtype=torch.uint8, device=like.device)
+    return ops.dropout_gen_mask_v2(size, prob, seed, offset, like.dtype, mask)
+
+
+def _dropout(x: Tensor, prob: float) -> tuple[Tensor, Tensor]:
+    mask = _gen_mask(x, x.shape, prob, *next_philox_position(x.device))
+    return ops.dropout_do_mask(x, mask, prob), mask
+
+
+def _native_dropout(x: Tensor, prob: float, train: bool | None) -> tuple[Tensor, Tensor]:
+    if prob == 0 or train is False:
+        return x.clone(), torch.ones_like(x, dtype=torch.bool)
+    if prob == 1:
+        return torch.zeros_like(x), torch.zeros_like(x, dtype=torch.bool)
+    return _dropout(x, prob)
+
+
+def _native_dropout_backward(gradient: Tensor, mask: Tensor, scale: float) -> Any:
+    if scale == 1:
+        return gradient.clone()
+    return torch.zeros_like(gradient) if scale == 0 else ops.dropout_do_mask(gradient, mask, 1 - 1 / scale)

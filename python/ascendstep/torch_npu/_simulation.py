@@ -1,0 +1,84 @@
+"""Puts the simulator in CANN's place, for this process and its children."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import os
+import re
+import sys
+from importlib import metadata
+from pathlib import Path
+
+from ascendstep import paths
+from ascendstep.cann.package import SEARCH_PATH, read_package
+from ascendstep.errors import DeviceError
+from ascendstep.torch_npu import _libraries, _placements
+
+_STARTUP = Path(__file__).parent / "startup"
+
+
+def simulate() -> None:
+    """Gives torch a simulated device `npu`. Call it before anything imports torch; calling it again does nothing.
+
+    Python processes started later inherit the simulation.
+    """
+    if "torch" in sys.modules and not _libraries.loaded():
+        raise DeviceError(
+            "torch was imported before simulate(), which is too early. Call simulate() first (in a notebook, restart "
+            "the kernel), or start the program with `ascendstep run`."
+        )
+    os.environ.update(environment())
+    before_torch_npu()
+    importlib.import_module("torch_npu")
+    after_torch_npu()
+
+
+def environment() -> dict[str, str]:
+    """The variables under which any Python process simulates. Raises if this one could not."""
+    _check_versions()
+    _libraries.check()
+    package = read_package(paths.SIMULATED_PACKAGE)
+    assert package
+    search_path = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+    return {
+        "ASCEND_HOME_PATH": str(paths.TOOLKIT),
+        "ASCEND_OPP_PATH": str(paths.TOOLKIT / "opp"),
+        "ASCENDSTEP_PACKAGE": str(package.prefix),
+        SEARCH_PATH: ":".join(package.vendor_folders),
+        "PYTHONPATH": os.pathsep.join(dict.fromkeys([str(_STARTUP), *search_path])),
+        "TORCH_DEVICE_BACKEND_AUTOLOAD": "1",
+    }
+
+
+def before_torch_npu() -> None:
+    _libraries.load()
+
+
+@functools.cache
+def after_torch_npu() -> None:
+    from ascendstep.torch_npu import _fallback, _routing
+
+    _fallback.install()
+    # Dropout reaches our kernels through libopapi.so. On these chips torch_npu's AdamW makes no aclnn call.
+    _routing.route_adam_w()
+    _placements.print_at_exit_if_asked()
+
+
+def _check_versions() -> None:
+    try:
+        torch_npu, torch = metadata.version("torch_npu"), metadata.version("torch")
+    except metadata.PackageNotFoundError as error:
+        raise DeviceError(
+            f"{error.name} is not installed. In an environment of its own, run `pip install 'ascendstep[torch-npu]'`."
+        ) from error
+    wanted, found = _release(torch_npu), _release(torch)
+    if wanted != found:
+        raise DeviceError(
+            f"torch_npu {torch_npu} needs torch {wanted}, but torch {torch} is installed. "
+            f"Run `pip install torch=={wanted}`."
+        )
+
+
+def _release(version: str) -> str:
+    return re.split(r"[^\d.]", version)[0].rstrip(".")
