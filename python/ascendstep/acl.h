@@ -60,5 +60,6 @@ aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor);
 const char* ascendstepGetRecentErrMsg(void);
 const char* ascendstepCpuInstructionSet(void);
 aclError ascendstepSimGetDevice(const char* socName, int32_t* deviceId);
+aclError ascendstepGetTiling(aclOpExecutor* executor, uint32_t* blockDim, void* data, size_t capacity);
 uint64_t ascendstepLiveObjects(void);
 uint64_t ascendstepLaunchCount(void);

@@ -5,6 +5,7 @@
 #include "aclnn/opdev/op_errno.h"
 #include "aclnn/plan.h"
 #include "ascendstep/dry_run.h"
+#include "ascendstep/extensions.h"
 
 namespace ascendstep {
 namespace {
@@ -145,6 +146,14 @@ Tiling TilingOf(aclOpExecutor* executor) { return FindExecutor(executor)->plan->
 }  // namespace ascendstep
 
 using namespace ascendstep;
+
+aclError ascendstepGetTiling(aclOpExecutor* executor, uint32_t* blockDim, void* data, size_t capacity) {
+    return Guard(__func__, [&] {
+        const Tiling tiling = TilingOf(executor);
+        *blockDim = tiling.blockDim;
+        std::copy_n(tiling.data.begin(), std::min(capacity, tiling.data.size()), static_cast<uint8_t*>(data));
+    });
+}
 
 aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor) {
     return Guard(__func__, [&] { FindExecutor(executor)->repeatable = true; });

@@ -1,4 +1,4 @@
-// Tiling alone, with no memory: the cores' shares cover every element once, evenly, and fit in UB.
+// Inference and tiling, with no memory. The cores' shares must cover every element once, evenly, and fit in UB.
 #include <algorithm>
 #include <vector>
 
@@ -104,4 +104,19 @@ TEST(SgdBalancesByElementsAndCoversEveryTensor) {
         }
         CHECK(covered == sizes);
     });
+}
+
+TEST(OutputsAreInferredFromInputs) {
+    const std::vector<TensorType> matrix{{{3, 5}, ge::DT_BF16}};
+    const std::vector<TensorType> one{{{1}, ge::DT_BF16}};
+    const std::vector<TensorType> mask{{{16}, ge::DT_UINT8}};
+    const DryCall adamW{"AscendstepApplyAdamW",
+                        {matrix, matrix, matrix, one, one, one, one, one, one, one, matrix, {}},
+                        {false, false}};
+    CHECK(InferOutputs(adamW) == Parameters({matrix, matrix, matrix}));
+    CHECK(InferOutputs({"AscendstepDropoutDoMask", {matrix, mask}, {2.0f, false, false}}) == Parameters{matrix});
+    const int64_t zero = 0;
+    CHECK(InferOutputs({"AscendstepDropoutGenMaskV2", {mask}, {zero, zero, zero, zero}}) == Parameters{mask});
+    const DryCall sgd = SgdCall({3, 0, 7}, ge::DT_FLOAT16);
+    CHECK(InferOutputs(sgd) == Parameters({sgd.inputs[0], sgd.inputs[2], sgd.inputs[3]}));
 }

@@ -1,7 +1,7 @@
 // What the simulator's runtime offers beyond CANN's. Plain C.
 #pragma once
 
-#include "acl/acl_base.h"
+#include "aclnn/acl_meta.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,6 +15,10 @@ ACL_FUNC_VISIBILITY uint64_t ascendstepLiveObjects(void);
 
 // How many kernels phase two has enqueued.
 ACL_FUNC_VISIBILITY uint64_t ascendstepLaunchCount(void);
+
+// The block count that phase one chose for `executor`, and its tiling data, as far as `capacity` bytes.
+ACL_FUNC_VISIBILITY aclError ascendstepGetTiling(aclOpExecutor* executor, uint32_t* blockDim, void* data,
+                                                 size_t capacity);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,131 @@
+"""Sizes on either side of each block, tile and core boundary, with guard bytes around every tensor on the device."""
+
+import numpy as np
+import pytest
+
+import ascendstep
+from ascendstep import golden
+from ascendstep.binding import ffi
+from ascendstep.devices import supported_instruction_sets
+from ascendstep.spec import specs
+from operator_calls import arguments_for, operator_of, phase_one, run_pair, upload
+from test_reference_vectors import assert_within_epsilons
+
+OPERATORS = ["apply_adam_w", "dropout_gen_mask_v2", "dropout_do_mask", "multi_mp_sgd_update"]
+DTYPES = ["float32", "float16", "bfloat16"]
+SOCS = {
+    **dict.fromkeys(["910B1", "910B2", "910_9381", "910_9382", "910_9391", "910_9392"], 48),
+    **dict.fromkeys(["910B3", "910B4", "910_9372", "910_9362"], 40),
+}
+GUARD, FILLER = 67, 0xA5
+# The start of op_kernel/work_split.h's WorkSplit, with which each of these operators' tiling data begins.
+WORK_SPLIT = np.dtype([("elements", "i8"), ("granules", "i8"), ("extra", "i8"), ("tile_length", "u4")])
+
+
+def tiling(spec, dtype, device, elements):
+    """The real tiling's core count, and its tile length in the caller's elements."""
+    _, executor = phase_one(spec, upload(arguments_for(spec, dtype, [(elements,)]), device), device)
+    cores, data = ffi.new("uint32_t*"), ffi.new("char[]", WORK_SPLIT.itemsize)
+    assert executor.pair.library.ascendstepGetTiling(executor._handle, cores, data, len(data)) == 0
+    per_element = 4 if spec.name == "dropout_gen_mask_v2" else 1
+    return cores[0], int(np.frombuffer(ffi.buffer(data), WORK_SPLIT)["tile_length"][0]) * per_element
+
+
+def guarded(array, device):
+    buffer = np.full((array.size + 2 * GUARD) * array.itemsize, FILLER, np.uint8).view(array.dtype)
+    buffer[GUARD:-GUARD] = array.ravel()
+    whole = ascendstep.to_device(buffer, device)
+    return whole.as_strided(array.shape, offset=GUARD)
+
+
+def unguarded(tensor):
+    whole = tensor.as_strided([tensor.size + 2 * GUARD], offset=-GUARD).numpy()
+    assert (np.concatenate([whole[:GUARD], whole[-GUARD:]]).view(np.uint8) == FILLER).all()
+    return whole[GUARD:-GUARD].reshape(tensor.shape)
+
+
+def golden_outputs(spec, arguments):
+    keywords = {name: value for name, value in arguments.items() if name != "out"}
+    if spec.name == "multi_mp_sgd_update":
+        lists = [
+            keywords.pop(name) or [None] * len(arguments["grads"]) for name in ("weights", "grads", "moms", "weights32")
+        ]
+        keywords["data"] = [item for group in zip(*lists, strict=True) for item in group]
+    outputs = getattr(golden, operator_of(spec).name)(**keywords)
+    return outputs if isinstance(outputs, tuple) else (outputs,)
+
+
+def as_list(value):
+    return value if isinstance(value, list) else [value]
+
+
+def check(spec, dtype, shapes, device):
+    arguments = arguments_for(spec, dtype, shapes)
+    placed = dict(arguments)
+    present = [parameter for parameter in spec.tensors if arguments[parameter.python] is not None]
+    for parameter in present:
+        tensors = [guarded(array, device) for array in as_list(arguments[parameter.python])]
+        placed[parameter.python] = tensors if parameter.type == "tensors" else tensors[0]
+    run_pair(spec, placed, device)
+
+    # An absent master is the last output.
+    names = [parameter.python for parameter in present if parameter.is_output]
+    for name, expected in zip(names, golden_outputs(spec, arguments), strict=False):
+        for tensor, wanted, before in zip(*map(as_list, (placed[name], expected, arguments[name])), strict=True):
+            if spec.tolerance[wanted.dtype.name]:
+                assert_within_epsilons(unguarded(tensor), wanted, before)
+            else:
+                assert unguarded(tensor).tobytes() == wanted.tobytes(), (name, shapes)
+
+
+def around(*sizes):
+    return [size + step for size in sizes for step in (-1, 0, 1)]
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("name", OPERATORS)
+@pytest.mark.parametrize("device", ["sim", *(f"cpu:{name}" for name in supported_instruction_sets())])
+def test_block_and_granule_boundaries(device, name, dtype):
+    for size in around(1, 4, 8, 16, 32, 64, 128, 256, 1024, 2048, 8192, 32768):
+        check(specs()[name], dtype, [(size,)], device)
+
+
+@pytest.mark.parametrize("name", OPERATORS)
+@pytest.mark.parametrize("soc", SOCS)
+def test_core_and_tile_boundaries(soc, name):
+    spec, device = specs()[name], f"sim:Ascend{soc}"
+    # Every dtype meets both core counts.
+    dtype = DTYPES[list(SOCS).index(soc) % len(DTYPES)]
+    cores, tile = tiling(spec, dtype, device, 200_000)
+    assert cores == SOCS[soc]
+    for size in around(1024 * cores, tile * cores):
+        check(spec, dtype, [(size,)], device)
+
+
+@pytest.mark.parametrize("name", OPERATORS)
+def test_a_third_tile_reuses_the_first_buffer(name):
+    cores, tile = tiling(specs()[name], "bfloat16", "sim:Ascend910B4", 200_000)
+    check(specs()[name], "bfloat16", [((2 * tile + 1024) * cores - 1,)], "sim:Ascend910B4")
+
+
+def test_a_full_list_whose_tensors_straddle_the_cores(device):
+    sizes = np.random.default_rng(0).choice([0, 1, 255, 256, 257, 1500, 9000], 256)
+    check(specs()["multi_mp_sgd_update"], "float16", [(int(size),) for size in sizes], device)
+
+
+@pytest.mark.parametrize("name", OPERATORS)
+def test_zero_to_eight_dimensions(device, name):
+    for rank in range(9):
+        check(specs()[name], "float16", [(3, 1, 2, 5, 1, 2, 2, 3)[:rank]], device)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_adam_w_gives_the_same_bits_on_any_number_of_cores_and_any_instruction_set(dtype):
+    spec = specs()["apply_adam_w"]
+    arguments = arguments_for(spec, dtype, [(100_003,)], amsgrad=True)
+    results = set()
+    for device in ["sim", "sim:Ascend910B4", *(f"cpu:{name}" for name in supported_instruction_sets())]:
+        placed = upload(arguments, device)
+        run_pair(spec, placed, device)
+        results.add(placed["var"].numpy().tobytes())
+    assert len(results) == 1
