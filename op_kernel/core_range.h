@@ -30,6 +30,12 @@ __aicore__ inline Range CoreRange(const WorkSplit& split, int64_t core) {
     return {CoreStart(split, core), CoreStart(split, core + 1)};
 }
 
+// A list argument is 64-bit words. The first is the byte offset of the tensors' addresses.
+__aicore__ inline GM_ADDR ListItem(GM_ADDR list, int64_t index) {
+    __gm__ uint64_t* words = reinterpret_cast<__gm__ uint64_t*>(list);
+    return reinterpret_cast<GM_ADDR>(words[words[0] / sizeof(uint64_t) + index]);
+}
+
 // Visits the tensors of a list that a core has a part of: `for (ListWalk walk(split, core); walk.Next();)`.
 class ListWalk {
 public:
@@ -49,12 +55,7 @@ public:
 
     __aicore__ inline int64_t Index() const { return index_; }
     __aicore__ inline Range Part() const { return part_; }
-
-    // A list argument is 64-bit words. The first is the byte offset of the tensors' addresses.
-    __aicore__ inline GM_ADDR TensorOf(GM_ADDR list) const {
-        __gm__ uint64_t* words = reinterpret_cast<__gm__ uint64_t*>(list);
-        return reinterpret_cast<GM_ADDR>(words[words[0] / sizeof(uint64_t) + index_]);
-    }
+    __aicore__ inline GM_ADDR TensorOf(GM_ADDR list) const { return ListItem(list, index_); }
 
 private:
     const ListSplit& split_;

@@ -7,15 +7,19 @@ It returns its outputs and changes nothing: `out` and `device` are accepted, so 
 from ascendstep.golden.apply_adam_w import apply_adam_w
 from ascendstep.golden.dropout_do_mask import dropout_do_mask
 from ascendstep.golden.dropout_gen_mask_v2 import dropout_gen_mask_v2
+from ascendstep.golden.multi_adam_w import multi_adam_w
 from ascendstep.golden.multi_mp_sgd_update import multi_mp_sgd_mom_update, multi_mp_sgd_update
 from ascendstep.golden.multi_norm import multi_norm, norm_of
+from ascendstep.golden.multi_sgd import multi_sgd
 
 __all__ = [
     "apply_adam_w",
     "dropout_do_mask",
     "dropout_gen_mask_v2",
+    "multi_adam_w",
     "multi_mp_sgd_mom_update",
     "multi_mp_sgd_update",
     "multi_norm",
+    "multi_sgd",
     "norm_of",
 ]

@@ -1,0 +1,101 @@
+#include "adam_w_arithmetic.h"
+#include "kernel_operator.h"
+#include "multi_adam_w_tiling.h"
+#include "optimizer_step.h"
+
+namespace ascendstep {
+
+struct AdamWRule {
+    __aicore__ inline void operator()(Tile& tile, const Floats& weight, const Floats& grad, const Floats& m,
+                                      const Floats& v) const {
+        AdamWStep<false>(tile, coefficients, weight, m, v, v, grad);
+    }
+
+    __aicore__ inline void operator()(Tile& tile, const Floats& weight, const Floats& grad, const Floats& m,
+                                      const Floats& v, const Floats& vMax) const {
+        AdamWStep<true>(tile, coefficients, weight, m, v, vMax, grad);
+    }
+
+    AdamWCoefficients coefficients;
+};
+
+// 1 - beta^t by repeated squaring, as the scalar unit has no pow. Working on the distances from 1 loses no digits:
+// if a = 1 - x and b = 1 - y, then 1 - xy = a + b (1 - a).
+__aicore__ inline float BiasCorrection(float oneMinusBeta, int32_t t) {
+    float result = 0.0f;
+    for (float square = oneMinusBeta; t > 0; t /= 2) {
+        if (t % 2 != 0) result += square * (1.0f - result);
+        square *= 2.0f - square;
+    }
+    return result;
+}
+
+__aicore__ inline AdamWCoefficients CoefficientsAfter(float stepsTaken, float lr,
+                                                      const AscendstepMultiAdamWTiling& tiling) {
+    // A float32 count stops at 2^24. The bound also keeps a NaN out of the cast.
+    const int32_t t = static_cast<int32_t>(Smaller(stepsTaken, 0x1p24f)) + 1;
+    AdamWCoefficients c;
+    c.beta1 = tiling.beta1;
+    c.beta2 = tiling.beta2;
+    c.gradientToM = tiling.oneMinusBeta1;
+    c.squareToV = tiling.oneMinusBeta2;
+    c.weightKept = 1.0f - lr * tiling.step.weightDecay;
+    c.stepSize = -lr / BiasCorrection(tiling.oneMinusBeta1, t);
+    c.vCorrection = 1.0f / BiasCorrection(tiling.oneMinusBeta2, t);
+    c.eps = tiling.eps;
+    return c;
+}
+
+struct Moments {
+    UpdatedList m;
+    UpdatedList v;
+    UpdatedList vMax;
+};
+
+template <typename T>
+__aicore__ inline void MultiAdamW(const StepArguments& arguments, const Moments& moments,
+                                  const AscendstepMultiAdamWTiling& tiling) {
+    AscendC::TPipe pipe;
+    OptimizerStep<T> step(pipe, arguments, tiling.step);
+    const float lr = ReadScalar<float>(arguments.lr);
+    // Most tensors have taken as many steps as the one before.
+    float taken = 0.0f;
+    AdamWRule rule{CoefficientsAfter(taken, lr, tiling)};
+    while (step.Next()) {
+        if (step.StepsTaken() != taken) {
+            taken = step.StepsTaken();
+            rule.coefficients = CoefficientsAfter(taken, lr, tiling);
+        }
+        if (tiling.amsgrad != 0) {
+            step.Apply(rule, moments.m, moments.v, moments.vMax);
+        } else {
+            step.Apply(rule, moments.m, moments.v);
+        }
+    }
+    step.Finish();
+}
+
+}  // namespace ascendstep
+
+extern "C" __global__ __aicore__ void ascendstep_multi_adam_w(GM_ADDR weights, GM_ADDR grads, GM_ADDR m, GM_ADDR v,
+                                                              GM_ADDR steps, GM_ADDR vMax, GM_ADDR masters, GM_ADDR lr,
+                                                              GM_ADDR sums, GM_ADDR gradScale, GM_ADDR foundInf,
+                                                              GM_ADDR weightsOut, GM_ADDR mOut, GM_ADDR vOut,
+                                                              GM_ADDR stepsOut, GM_ADDR vMaxOut, GM_ADDR mastersOut,
+                                                              GM_ADDR workspace, GM_ADDR tiling) {
+    // SyncAll needs a mixed kernel, even with no work for the matrix cores.
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0);
+    REGISTER_TILING_DEFAULT(AscendstepMultiAdamWTiling);
+    GET_TILING_DATA(tilingData, tiling);
+    (void)workspace;
+    const ascendstep::StepArguments arguments{
+        {weights, weightsOut}, grads, {steps, stepsOut}, {masters, mastersOut}, lr, sums, gradScale, foundInf};
+    const ascendstep::Moments moments{{m, mOut}, {v, vOut}, {vMax, vMaxOut}};
+    if (TILING_KEY_IS(0)) {
+        ascendstep::MultiAdamW<float>(arguments, moments, tilingData);
+    } else if (TILING_KEY_IS(1)) {
+        ascendstep::MultiAdamW<half>(arguments, moments, tilingData);
+    } else if (TILING_KEY_IS(2)) {
+        ascendstep::MultiAdamW<bfloat16_t>(arguments, moments, tilingData);
+    }
+}
