@@ -1,7 +1,7 @@
 # The Ascend C API on simulated cores, with every rule checked.
-file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/timing/*.cpp)
 add_library(ascendc_sim OBJECT ${sources})
-target_include_directories(ascendc_sim PUBLIC include)
+target_include_directories(ascendc_sim PUBLIC include PRIVATE src)
 target_link_libraries(ascendc_sim PUBLIC Threads::Threads)
 
 # The Unified Buffer is bytes that are viewed as any type.

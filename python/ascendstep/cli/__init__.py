@@ -18,6 +18,7 @@ COMMANDS = {
     "package": "build the operators with CANN, and install them for device npu",
     "config": "compiler flags to build a client or a kernel against the simulator",
     "run": "run an unchanged torch_npu script on the simulator",
+    "profile": "modelled time on the chip, pipe by pipe",
 }
 
 

@@ -36,6 +36,7 @@ void AwaitAllCores(const Site& site) {
     Core& core = Core::Current();
     if (core.pipes.IsIgnored(site)) return;
     core.pipes.DrainAll();
+    if (core.recorder) core.recorder->SyncAll(site);
     core.grid.SyncAll(site, core.index);
 }
 

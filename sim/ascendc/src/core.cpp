@@ -19,7 +19,11 @@ uint8_t* ThreadsUnifiedBuffer() {
 }  // namespace
 
 Core::Core(Grid& owner, uint32_t number)
-    : grid(owner), index(number), ub(ThreadsUnifiedBuffer()), pipes(owner.switches.ignoredSync) {
+    : grid(owner),
+      index(number),
+      ub(ThreadsUnifiedBuffer()),
+      recorder(owner.recording ? std::make_unique<timing::Recorder>(*owner.recording, owner) : nullptr),
+      pipes(owner.switches.ignoredSync, recorder.get()) {
     current = this;
 }
 

@@ -1,11 +1,13 @@
 // One vector core, for the length of one kernel.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "ascendstep/ascendc/instructions.h"
 #include "buffers.h"
 #include "grid.h"
+#include "timing/recorder.h"
 
 namespace ascendstep::aicore {
 
@@ -46,6 +48,8 @@ struct Core {
     Grid& grid;
     const uint32_t index;
     uint8_t* const ub;
+    // Null unless the launch is profiled.
+    const std::unique_ptr<timing::Recorder> recorder;
     Pipes pipes;
     Buffers buffers{pipes};
     History history;

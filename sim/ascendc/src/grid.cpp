@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "core.h"
+#include "timing/profile.h"
 
 namespace ascendstep::aicore {
 namespace {
@@ -20,7 +21,8 @@ Switches::Switches() : ignoredSync(std::getenv("ASCENDSTEP_IGNORE_SYNC")) {
     autoSync = value && std::string_view(value) == "1";
 }
 
-Grid::Grid(const sim::Launch& toRun) : launch(toRun), coresPerBlock_(toRun.coresPerBlock) {}
+Grid::Grid(const sim::Launch& toRun, timing::Recording* toFill)
+    : launch(toRun), recording(toFill), coresPerBlock_(toRun.coresPerBlock) {}
 
 std::optional<std::string> Grid::Run() {
     if (launch.blockDim < 1 || launch.blockDim > kMaxBlocks) {
@@ -125,4 +127,7 @@ void Grid::PassTurn(uint32_t core) {
 
 }  // namespace ascendstep::aicore
 
-std::optional<std::string> ascendstep::sim::Run(const Launch& launch) { return aicore::Grid(launch).Run(); }
+std::optional<std::string> ascendstep::sim::Run(const Launch& launch) {
+    const char* folder = aicore::timing::ProfileFolder();
+    return folder ? aicore::timing::RunProfiled(launch, folder) : aicore::Grid(launch).Run();
+}

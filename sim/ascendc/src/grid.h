@@ -14,6 +14,7 @@
 #include "history.h"
 #include "report.h"
 #include "scalar_cache.h"
+#include "timing/recording.h"
 
 namespace ascendstep::aicore {
 
@@ -27,7 +28,7 @@ struct Switches {
 
 class Grid {
 public:
-    explicit Grid(const sim::Launch& launch);
+    explicit Grid(const sim::Launch& launch, timing::Recording* recording = nullptr);
 
     std::optional<std::string> Run();
     void SyncAll(const Site& site, uint32_t core);
@@ -42,6 +43,7 @@ public:
     Range Workspace() const;
 
     const sim::Launch& launch;
+    timing::Recording* const recording;
     const Switches switches;
     History history;
     ScalarCaches scalarCaches;

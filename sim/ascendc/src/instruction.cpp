@@ -70,7 +70,7 @@ Range Instruction::Touch(Mode mode, const char* name, const Global& tensor, uint
              {"check the pointer given to SetGlobalBuffer: it must lie in memory from GmAlloc or aclrtMalloc"});
     }
     RequireInside(site_, mode, name, range, *bounds, "a global allocation");
-    Add({range, tensor.origin, name, mode, true});
+    Add({range, tensor.origin, name, mode, true, tensor.bypassesL2});
     return range;
 }
 
@@ -88,6 +88,7 @@ void Instruction::Check() {
 }
 
 void Instruction::Record() {
+    if (core_.recorder) core_.recorder->Issue(site_, pipe_, touched_);
     for (const Touched& touched : touched_) {
         const Access access = AccessFor(touched);
         if (touched.isGlobal) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core.h"
+#include "touched.h"
 
 namespace ascendstep::aicore {
 
@@ -27,14 +28,6 @@ public:
     }
 
 private:
-    struct Touched {
-        Range range;
-        uint64_t start;  // Of the operand, for reports.
-        const char* name;
-        Mode mode;
-        bool isGlobal;
-    };
-
     void Add(const Touched& touched);
     Access AccessFor(const Touched& touched) const;
     History& HistoryFor(const Touched& touched) const;

@@ -46,12 +46,13 @@ Repeats::Repeats(Core& core, const Site& site, const Lanes& call, uint32_t eleme
         count = DivideUp(elements, lanes);
         mask.set();
         if (isDense) core.mask = {};
-        return;
+    } else {
+        count = call.isCount ? 1 : call.number;
+        RequireRange(site, "repeat count", count, 0, maxRepeats, "split the call, or use the count form");
+        elements = count * lanes;
+        mask = LaneBits(core.mask.high) << 64 | LaneBits(core.mask.low);
     }
-    count = call.isCount ? 1 : call.number;
-    RequireRange(site, "repeat count", count, 0, maxRepeats, "split the call, or use the count form");
-    elements = count * lanes;
-    mask = LaneBits(core.mask.high) << 64 | LaneBits(core.mask.low);
+    if (core.recorder) core.recorder->ExpectRepeats(count, lanes);
 }
 
 Stream Stream::Of(const char* name, const Operand& operand) {

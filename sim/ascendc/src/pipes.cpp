@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "report.h"
+#include "timing/recorder.h"
 
 namespace ascendstep::aicore {
 
@@ -13,7 +14,9 @@ const char* NameOf(pipe_t pipe) {
 
 std::string NameOf(HardEvent event) { return Join({NameOf(SourceOf(event)), "_", NameOf(TargetOf(event))}); }
 
-Pipes::Pipes(const char* ignored) : ignored_(ignored) { epochs_.fill(1); }
+Pipes::Pipes(const char* ignored, timing::Recorder* recorder) : ignored_(ignored), recorder_(recorder) {
+    epochs_.fill(1);
+}
 
 void Pipes::Set(const Site& site, HardEvent event, int32_t id) {
     if (event == HardEvent::V_V) return Barrier(site, PIPE_V);
@@ -25,6 +28,7 @@ void Pipes::Set(const Site& site, HardEvent event, int32_t id) {
              {"wait for a flag before setting it again, or take a second id from AllocEventID"});
     }
     flag = Flag{site, IsIgnored(site) ? Clock{} : EndEpoch(SourceOf(event))};
+    if (recorder_) recorder_->Set(event, id);
 }
 
 void Pipes::Wait(const Site& site, HardEvent event, int32_t id) {
@@ -36,11 +40,17 @@ void Pipes::Wait(const Site& site, HardEvent event, int32_t id) {
     }
     if (!IsIgnored(site)) Learn(TargetOf(event), flag->clock);
     flag.reset();
+    if (recorder_) recorder_->Wait(event, id);
 }
 
 void Pipes::Barrier(const Site& site, pipe_t pipe) {
     if (IsIgnored(site)) return;
     pipe == PIPE_ALL ? DrainAll() : Order(pipe, pipe);
+}
+
+void Pipes::Order(pipe_t earlier, pipe_t later) {
+    Learn(later, EndEpoch(earlier));
+    if (recorder_) recorder_->Order(earlier, later);
 }
 
 void Pipes::DrainAll() {

@@ -12,6 +12,10 @@
 
 namespace ascendstep::aicore {
 
+namespace timing {
+class Recorder;
+}
+
 using AscendC::HardEvent;
 
 inline constexpr int kEvents = kPipes * kPipes;
@@ -28,7 +32,7 @@ std::string NameOf(HardEvent event);
 class Pipes {
 public:
     // Flags and barriers at `ignored` order nothing. It is null, "file:line", or "file:line:n" for the nth time only.
-    explicit Pipes(const char* ignored);
+    Pipes(const char* ignored, timing::Recorder* recorder);
 
     uint32_t Epoch(pipe_t pipe) const { return epochs_[pipe]; }
 
@@ -42,7 +46,7 @@ public:
     void Barrier(const Site& site, pipe_t pipe);
 
     // The effect of a flag that is set and awaited at once, or of a barrier if the two pipes are one.
-    void Order(pipe_t earlier, pipe_t later) { Learn(later, EndEpoch(earlier)); }
+    void Order(pipe_t earlier, pipe_t later);
 
     void DrainAll();
 
@@ -63,6 +67,7 @@ private:
     std::optional<Flag>& FlagOf(const Site& site, HardEvent event, int32_t id);
 
     const char* ignored_;
+    timing::Recorder* recorder_;
     uint64_t timesReached_ = 0;
     Clock epochs_;
     std::array<Clock, kPipes> clocks_{};

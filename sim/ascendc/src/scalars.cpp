@@ -64,6 +64,7 @@ void FlushScalarCache(const Global& place, bool everyLine) {
 
 void ReadTiling(const Site& site, void* data, const void* tiling, size_t bytes) {
     RequireReadable(site, tiling, bytes);
+    if (const auto& recorder = Core::Current().recorder) recorder->ReadTiling(site, bytes);
     std::memcpy(data, tiling, bytes);
 }
 

@@ -43,9 +43,9 @@ def open_input(reference: str, name: str, stack: ExitStack) -> Entry:
     return entries[name] if name in entries else next(iter(entries.values()))
 
 
-def plan_tensors(case: Case, stack: ExitStack) -> dict[str, list[TensorPlan]]:
+def plan_tensors(case: Case, stack: ExitStack, max_elements: int = MAX_ELEMENTS) -> dict[str, list[TensorPlan]]:
     """By Python name, without the tensors that are null. Files stay readable until `stack` closes."""
-    _check_limits("the case", case.shapes)
+    _check_limits("the case", case.shapes, max_elements)
     plans: dict[str, list[TensorPlan]] = {}
     tensors = [p for p in case.operator.parameters.values() if p.is_tensor and _is_given(case, p)]
     for parameter in sorted(tensors, key=lambda p: bool(p.like or p.mask_of)):
@@ -56,7 +56,7 @@ def plan_tensors(case: Case, stack: ExitStack) -> dict[str, list[TensorPlan]]:
         plans[parameter.python] = [
             _plan(case, parameter, samples[item], shapes[item], case.shapes[item], stack) for item in range(len(shapes))
         ]
-        _check_limits(parameter.python, [plan.shape for plan in plans[parameter.python]])
+        _check_limits(parameter.python, [plan.shape for plan in plans[parameter.python]], max_elements)
     for name, items in plans.items():
         _check_copies(name, items, plans)
     return plans
@@ -114,11 +114,11 @@ def _is_drawable_square(shape: Shape) -> bool:
     return len(shape) == 2 and shape[0] == shape[1] <= MAX_DRAWN_MATRIX_SIDE
 
 
-def _check_limits(name: str, shapes: list[Shape] | tuple[Shape, ...]) -> None:
+def _check_limits(name: str, shapes: list[Shape] | tuple[Shape, ...], max_elements: int) -> None:
     for what, count, limit in (
         ("tensors", len(shapes), MAX_TENSORS),
         ("dimensions", max(map(len, shapes), default=0), MAX_DIMENSIONS),
-        ("elements", sum(math.prod(side or 1 for side in shape[:64]) for shape in shapes), MAX_ELEMENTS),
+        ("elements", sum(math.prod(side or 1 for side in shape[:64]) for shape in shapes), max_elements),
     ):
         if count > limit:
             raise ArgumentError(f"{name} has {count:,} {what}, and the limit is {limit:,}")

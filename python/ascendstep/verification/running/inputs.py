@@ -35,7 +35,7 @@ def make_arguments(case: Case) -> Arguments:
     with ExitStack() as stack, np.errstate(all="ignore"):
         plans = plan_tensors(case, stack)
         tensors = {
-            name: [_tensor(case, parameters[name], plan, item) for item, plan in enumerate(items)]
+            name: [make_tensor(case, parameters[name], plan, item) for item, plan in enumerate(items)]
             for name, items in plans.items()
         }
         for name, items in plans.items():
@@ -48,11 +48,11 @@ def make_arguments(case: Case) -> Arguments:
         if name in tensors:
             arguments[name] = tensors[name] if parameter.type == "tensors" else tensors[name][0]
         else:
-            arguments[name] = None if parameter.is_tensor else _attribute(case, parameter)
+            arguments[name] = None if parameter.is_tensor else make_attribute(case, parameter)
     return arguments
 
 
-def _tensor(case: Case, parameter: Parameter, plan: TensorPlan, item: int) -> Array:
+def make_tensor(case: Case, parameter: Parameter, plan: TensorPlan, item: int) -> Array:
     if parameter.access == "write" or "copy_of" in options(plan.sample):
         return filled(plan.shape, plan.dtype)
     if plan.stored is not None:
@@ -68,7 +68,7 @@ def _tensor(case: Case, parameter: Parameter, plan: TensorPlan, item: int) -> Ar
     return values
 
 
-def _attribute(case: Case, parameter: Parameter) -> Any:
+def make_attribute(case: Case, parameter: Parameter) -> Any:
     if parameter.type == "shape":
         return list(case.shapes[0])
     random = generator(case.seed, parameter.python)

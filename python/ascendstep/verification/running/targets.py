@@ -54,7 +54,7 @@ class Golden:
         operator, model = case.operator, self.find(case.operator.name)
         copies = _map_tensors(operator, arguments, lambda _, tensor: tensor.copy())
         if operator.bound is None:
-            given = _keywords(operator, copies)
+            given = as_keywords(operator, copies)
         else:
             given = {name: copies[name] for name, p in operator.parameters.items() if p.access != "write"}
         try:
@@ -119,7 +119,7 @@ class Device:
             return
         function = getattr(ops, operator.name)
         choice = {"implementation": "vendor"} if self.is_vendor else {}
-        function(**_keywords(operator, arguments), device=self.device, **choice)
+        function(**as_keywords(operator, arguments), device=self.device, **choice)
 
 
 def _same_bits(placed: Placed, original: Array) -> bool:
@@ -135,7 +135,7 @@ def _map_tensors(operator: Operator, arguments: Arguments, convert: Callable[[st
     return converted
 
 
-def _keywords(operator: Operator, arguments: Arguments) -> Arguments:
+def as_keywords(operator: Operator, arguments: Arguments) -> Arguments:
     keywords = dict(arguments)
     for keyword, members in operator.spec.functions[operator.name].interleave.items():
         lists = [keywords.pop(operator.spec.parameter(member).python) for member in members]

@@ -34,6 +34,7 @@ struct Local {
 struct Global {
     uintptr_t address = 0;
     uintptr_t origin = 0;
+    bool bypassesL2 = false;
 };
 
 enum class Type : uint8_t { kHalf, kBfloat16, kFloat, kInt8, kUint8, kInt16, kUint16, kInt32, kUint32, kInt64 };

@@ -116,7 +116,9 @@ public:
 
     // The hint changes a copy's speed and nothing else.
     template <CacheRwMode rwMode = CacheRwMode::RW>
-    void SetL2CacheHint(CacheMode) {}
+    void SetL2CacheHint(CacheMode mode) {
+        place_.bypassesL2 = mode == CacheMode::CACHE_MODE_DISABLE;
+    }
 
     friend const aicore::Global& PlaceOf(const GlobalTensor& tensor) { return tensor.place_; }
 

@@ -1,0 +1,29 @@
+// The numbers of the cost model, in cycles of a vector core. docs/profile.md gives the source of each.
+#pragma once
+
+#include <cstdint>
+
+namespace ascendstep::aicore::timing {
+
+// What benchmarks/modelled/fit.cpp finds from the vendor's timings of Add.
+struct Fitted {
+    double hbmBytesPerCycle = 16.7;    // For each vector core that the chip has. Any core may use another's share.
+    double writeBytesPerCycle = 27.8;  // Out of one core.
+    double readLatency = 419;
+    double issueCycles = 2.17;  // Of the scalar pipe, for each call.
+    double vectorStartCycles = 22.1;
+};
+
+// Read off the vendor's other measurements.
+inline constexpr double kReadBytesPerCycle = 58.6;  // Into one core.
+inline constexpr double kCopyIssueCycles = 20;
+inline constexpr double kScalarAccessCycles = 11;
+inline constexpr double kLaunchCycles = 770;
+inline constexpr double kLaunchCyclesPerCore = 81;
+inline constexpr uint64_t kLineBytes = 512;
+
+// Assumed, for want of a measurement.
+inline constexpr double kTilingBytesPerCycle = 8;
+inline constexpr double kSyncAllLatencies = 2;
+
+}  // namespace ascendstep::aicore::timing

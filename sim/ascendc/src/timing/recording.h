@@ -1,0 +1,78 @@
+// What a launch did, pipe by pipe, with no times yet. It does not depend on the fitted parameters.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "ascendstep/ascendc/sync.h"
+#include "ascendstep/soc.h"
+#include "timing/l2_cache.h"
+
+namespace ascendstep::aicore::timing {
+
+// Numbers a moment in a core's work, for others to wait for. 0 is the core's start.
+using Signal = uint32_t;
+
+struct Step {
+    enum class Kind : uint8_t {
+        kScalar,   // `amount` cycles
+        kFetch,    // a trip to global memory, then `amount` cycles
+        kVector,   // the start of an instruction, then `amount` cycles
+        kRead,     // `amount` bytes
+        kWrite,    // `amount` bytes
+        kSet,      // `signal` comes when the pipe's earlier steps are complete
+        kWait,     // for `signal`
+        kSyncAll,  // for the other cores
+    };
+
+    Kind kind;
+    L2Use l2;
+    uint32_t line;
+    float amount;
+    Signal signal;
+    // The scalar pipe issues this step `callsSince` calls after the signal `issuedAfter`.
+    Signal issuedAfter;
+    uint32_t callsSince;
+};
+
+struct CoreSteps {
+    std::array<std::vector<Step>, kPipes> pipes;
+    Signal signals = 1;
+    uint64_t calls = 0;
+};
+
+// The totals of one call in the source, on one pipe, over all cores.
+struct Line {
+    Site site;
+    pipe_t pipe;
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+    uint64_t repeats = 0;
+    uint64_t conflictCycles = 0;
+    double arithmeticCycles = 0;
+};
+
+struct Recording {
+    explicit Recording(const Soc& chip) : soc(chip), l2(uint64_t{chip.l2Mebibytes} << 20) {}
+
+    uint32_t LineOf(const Site& site, pipe_t pipe) {
+        const auto [entry, isNew] =
+            lineIndex.try_emplace({site.caller.line, site.caller.file, site.call, pipe}, lines.size());
+        if (isNew) lines.push_back({site, pipe});
+        return entry->second;
+    }
+
+    const Soc& soc;
+    std::deque<CoreSteps> cores;
+    std::vector<Line> lines;
+    std::map<std::tuple<int, const char*, const char*, pipe_t>, uint32_t> lineIndex;
+    L2Cache l2;
+    // Of global memory, by copies.
+    RangeSet read;
+    RangeSet written;
+};
+
+}  // namespace ascendstep::aicore::timing

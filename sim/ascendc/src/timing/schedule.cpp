@@ -1,0 +1,184 @@
+#include "timing/schedule.h"
+
+#include "timing/transfers.h"
+
+namespace ascendstep::aicore::timing {
+namespace {
+
+struct PipeState {
+    size_t next = 0;
+    // A pipe takes up its next step at `front`, while the earlier ones last until `done`. So one copy's latency passes
+    // during the copy before.
+    double front = 0;
+    double done = 0;
+    bool isParked = false;  // In a copy or a SyncAll, whose end depends on other cores.
+};
+
+struct CoreState {
+    std::array<PipeState, kPipes> pipes;
+    std::vector<double> signals;
+};
+
+class Scheduler {
+public:
+    Scheduler(const Recording& recording, const Fitted& fitted, uint32_t tracedCores)
+        : recording_(recording),
+          fitted_(fitted),
+          tracedCores_(tracedCores),
+          transfers_(fitted.hbmBytesPerCycle * recording.soc.vectorCores, kReadBytesPerCycle,
+                     fitted.writeBytesPerCycle),
+          cores_(recording.cores.size()) {}
+
+    Timeline Run() {
+        const size_t atOnce = std::min<size_t>(cores_.size(), recording_.soc.vectorCores);
+        timeline_.lineBusy.resize(recording_.lines.size());
+        timeline_.launch = kLaunchCycles + kLaunchCyclesPerCore * atOnce;
+        for (size_t core = 0; core < atOnce; ++core) events_.emplace(timeline_.launch, kFreeCore);
+        while (!events_.empty() || transfers_.NextEnd() != kNever) {
+            const double end = transfers_.NextEnd();
+            if (events_.empty() || end < events_.top().first) {
+                const uint32_t owner = transfers_.EndNext();
+                Unpark(owner / kPipes, owner % kPipes, end);
+                continue;
+            }
+            const auto [time, owner] = events_.top();
+            events_.pop();
+            transfers_.AdvanceTo(time);
+            owner == kFreeCore ? StartNextCore(time) : BeginTransfer(owner);
+        }
+        return std::move(timeline_);
+    }
+
+private:
+    using Kind = Step::Kind;
+
+    // An event is a copy that begins, whose owner is core * kPipes + pipe, or a core that is free for another block.
+    static constexpr uint32_t kFreeCore = UINT32_MAX;
+
+    const Step& NextStep(uint32_t core, int pipe) const {
+        return recording_.cores[core].pipes[pipe][cores_[core].pipes[pipe].next];
+    }
+
+    void StartNextCore(double time) {
+        timeline_.total = std::max(timeline_.total, time);
+        if (started_ == cores_.size()) return;
+        const uint32_t core = started_++;
+        cores_[core].signals.assign(recording_.cores[core].signals, kNever);
+        cores_[core].signals[0] = time;
+        for (PipeState& pipe : cores_[core].pipes) pipe.front = pipe.done = time;
+        timeline_.pipeBusy[PIPE_S] += recording_.cores[core].calls * fitted_.issueCycles;
+        Advance(core);
+    }
+
+    void BeginTransfer(uint32_t owner) {
+        const Step& step = NextStep(owner / kPipes, owner % kPipes);
+        const bool isRead = step.kind == Kind::kRead;
+        if (recording_.l2.ReachesHbm(step.l2)) {
+            timeline_.hbmBytes += step.amount;
+            transfers_.Begin(isRead ? Transfers::kReadFromHbm : Transfers::kWriteToHbm, step.amount, owner);
+        } else {
+            transfers_.Begin(isRead ? Transfers::kReadFromL2 : Transfers::kWriteToL2, step.amount, owner);
+        }
+    }
+
+    void Unpark(uint32_t core, int pipe, double time) {
+        PipeState& state = cores_[core].pipes[pipe];
+        Complete(core, pipe, time);
+        state.isParked = false;
+        if (pipe != PIPE_S) state.front += kCopyIssueCycles;
+        Advance(core);
+    }
+
+    // Takes every step of the core that does not depend on another core.
+    void Advance(uint32_t core) {
+        for (bool moved = true; moved;) {
+            moved = false;
+            for (int pipe = 0; pipe < kPipes; ++pipe) {
+                while (TakeStep(core, pipe)) moved = true;
+            }
+        }
+        double end = 0;
+        for (int pipe = 0; pipe < kPipes; ++pipe) {
+            if (cores_[core].pipes[pipe].next < recording_.cores[core].pipes[pipe].size()) return ReleaseSyncAll();
+            end = std::max({end, cores_[core].pipes[pipe].front, cores_[core].pipes[pipe].done});
+        }
+        events_.emplace(end, kFreeCore);
+    }
+
+    bool TakeStep(uint32_t core, int pipe) {
+        std::vector<double>& signals = cores_[core].signals;
+        PipeState& state = cores_[core].pipes[pipe];
+        if (state.isParked || state.next == recording_.cores[core].pipes[pipe].size()) return false;
+        const Step& step = NextStep(core, pipe);
+        const double issued = signals[step.issuedAfter] + step.callsSince * fitted_.issueCycles;
+        const double ready = std::max(issued, step.kind == Kind::kWait ? signals[step.signal] : 0);
+        if (ready == kNever) return false;
+        state.front = std::max(state.front, ready);
+        const double start = std::max(state.front, state.done);
+        switch (step.kind) {
+            case Kind::kSet:
+                signals[step.signal] = start;
+                [[fallthrough]];
+            case Kind::kWait:
+                ++state.next;
+                return true;
+            case Kind::kScalar:
+            case Kind::kFetch:
+            case Kind::kVector:
+                Complete(core, pipe, start + LeadIn(step.kind) + step.amount);
+                return true;
+            case Kind::kRead:
+            case Kind::kWrite:
+                events_.emplace(std::max(state.front + LeadIn(step.kind), state.done), core * kPipes + pipe);
+                break;
+            case Kind::kSyncAll:
+                ++inSyncAll_;
+                lastArrival_ = std::max(lastArrival_, start);
+                break;
+        }
+        state.isParked = true;
+        return false;
+    }
+
+    double LeadIn(Kind kind) const {
+        if (kind == Kind::kVector) return fitted_.vectorStartCycles;
+        return kind == Kind::kRead || kind == Kind::kFetch ? fitted_.readLatency : 0;
+    }
+
+    void Complete(uint32_t core, int pipe, double end) {
+        PipeState& state = cores_[core].pipes[pipe];
+        const Step& step = NextStep(core, pipe);
+        const double begin = std::max(state.front, state.done);
+        if (step.kind != Kind::kSyncAll) timeline_.pipeBusy[pipe] += end - begin;
+        timeline_.lineBusy[step.line] += end - begin;
+        if (core < tracedCores_) timeline_.spans.push_back({core, step.line, begin, end});
+        state.done = end;
+        ++state.next;
+    }
+
+    void ReleaseSyncAll() {
+        if (inSyncAll_ < cores_.size()) return;
+        inSyncAll_ = 0;
+        const double time = lastArrival_ + kSyncAllLatencies * fitted_.readLatency;
+        for (uint32_t core = 0; core < cores_.size(); ++core) Unpark(core, PIPE_S, time);
+    }
+
+    const Recording& recording_;
+    const Fitted& fitted_;
+    const uint32_t tracedCores_;
+    Transfers transfers_;
+    std::vector<CoreState> cores_;
+    DueQueue events_;
+    Timeline timeline_;
+    uint32_t started_ = 0;
+    uint32_t inSyncAll_ = 0;
+    double lastArrival_ = 0;
+};
+
+}  // namespace
+
+Timeline Schedule(const Recording& recording, const Fitted& fitted, uint32_t tracedCores) {
+    return Scheduler(recording, fitted, tracedCores).Run();
+}
+
+}  // namespace ascendstep::aicore::timing
