@@ -27,6 +27,7 @@ find_package(Threads REQUIRED)
 set(NATIVE_DIR ascendstep/_native)
 
 include(cmake/generate.cmake)
+add_subdirectory(sim/blas)
 add_subdirectory(sim/ascendc)
 add_subdirectory(sim/host)
 include(cmake/libraries.cmake)

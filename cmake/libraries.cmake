@@ -22,7 +22,7 @@ function(add_device_library name)
   target_link_libraries(${name} PRIVATE operators_host host_common ${ARGN})
   target_link_libraries(${name} INTERFACE operator_includes)
   target_include_directories(${name} INTERFACE $<TARGET_PROPERTY:host_common,INTERFACE_INCLUDE_DIRECTORIES>)
-  target_link_options(${name} PRIVATE -Wl,-Bsymbolic)
+  target_link_options(${name} PRIVATE -Wl,-Bsymbolic $<$<NOT:$<BOOL:${ASCENDSTEP_SANITIZE}>>:-Wl,--no-undefined>)
   install(TARGETS ${name} LIBRARY DESTINATION ${NATIVE_DIR}/lib)
 endfunction()
 
@@ -35,14 +35,43 @@ add_library(splitter_cpu OBJECT op_host/splitter.cpp)
 target_compile_definitions(splitter_cpu PRIVATE ASCENDSTEP_MIN_ELEMENTS_PER_CORE=16384)
 target_link_libraries(splitter_cpu PRIVATE host_common operator_includes)
 
+# The kernels whose specs say `matrix_unit` are compiled for `cpu` once, against the simulator's headers.
+file(STRINGS ${GENERATED_DIR}/matrix_kernels.txt matrix_kernel_sources)
+list(TRANSFORM matrix_kernel_sources PREPEND ${PROJECT_SOURCE_DIR}/)
+set(simd_kernel_sources ${kernel_sources})
+list(REMOVE_ITEM simd_kernel_sources ${matrix_kernel_sources})
+
+# They share a library with kernels for which cpu/simd defines the same names differently, hence the renaming.
+add_library(unchecked_api INTERFACE)
+target_include_directories(unchecked_api INTERFACE sim/ascendc/include op_kernel)
+target_compile_definitions(unchecked_api INTERFACE
+  AscendC=UncheckedAscendC ascendstep=unchecked half=unchecked_half bfloat16_t=unchecked_bfloat16_t)
+target_compile_options(unchecked_api INTERFACE -fvisibility=hidden)
+
+function(add_unchecked_part name)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PRIVATE unchecked_api blas)
+  target_include_directories(${name} PRIVATE sim/ascendc/src cpu/include)
+  target_compile_options(${name} PRIVATE $<TARGET_PROPERTY:ascendc_sim,COMPILE_OPTIONS>)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+file(GLOB unchecked_sources CONFIGURE_DEPENDS cpu/core/*.cpp)
+list(FILTER unchecked_sources EXCLUDE REGEX "/pairs\\.cpp$")
+add_unchecked_part(unchecked_core ${unchecked_sources} sim/ascendc/src/product.cpp ${matrix_kernel_sources})
+set_source_files_properties(${matrix_kernel_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # Each instruction set has a library to itself. In a shared one, the linker could pick the AVX-512 copy of an inline
 # function for everybody.
 function(add_cpu_library instruction_set)
-  add_library(kernels_${instruction_set} OBJECT ${kernel_sources})
+  add_library(kernels_${instruction_set} OBJECT ${simd_kernel_sources})
   target_include_directories(kernels_${instruction_set} PRIVATE cpu/simd cpu/include op_kernel)
   target_compile_definitions(kernels_${instruction_set} PRIVATE ASCENDSTEP_SIMD)
   target_compile_options(kernels_${instruction_set} PRIVATE -fvisibility=hidden ${ARGN})
-  add_device_library(ascendstep_cpu_${instruction_set} kernels_${instruction_set} splitter_cpu host_cpu)
+  add_unchecked_part(loops_${instruction_set} sim/ascendc/src/arithmetic.cpp sim/ascendc/src/casts.cpp cpu/core/pairs.cpp)
+  target_compile_options(loops_${instruction_set} PRIVATE ${ARGN})
+  add_device_library(ascendstep_cpu_${instruction_set}
+    kernels_${instruction_set} loops_${instruction_set} unchecked_core splitter_cpu host_cpu)
 endfunction()
 
 add_cpu_library(portable)

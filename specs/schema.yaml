@@ -50,6 +50,11 @@ properties:
           description: An argument that holds several lists, one item of each in turn.
           type: object
           additionalProperties: {$ref: "#/$defs/names"}
+  matrix_unit:
+    description: >-
+      The kernel uses Matmul, or is otherwise not elementwise. Device `cpu` then runs it on the simulator's core without
+      the checks, and not on the register pipeline.
+    type: boolean
   optimizer: {description: The change in each updated tensor is judged as well as its value., type: boolean}
   tolerance:
     description: By an output's dtype, in epsilons of the larger of old and new value. 0 means bit for bit.

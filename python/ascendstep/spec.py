@@ -95,6 +95,7 @@ class Spec:
     cases: Sequence[Mapping[str, Any]]
     constraints: Sequence[Mapping[str, str]] = ()
     vendor: bool = False
+    matrix_unit: bool = False
     optimizer: bool = False
     verify: Mapping[str, Any] = field(default_factory=dict)
 

@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/timing/*.cpp)
 add_library(ascendc_sim OBJECT ${sources})
 target_include_directories(ascendc_sim PUBLIC include PRIVATE src)
-target_link_libraries(ascendc_sim PUBLIC Threads::Threads)
+target_link_libraries(ascendc_sim PUBLIC Threads::Threads blas)
 
 # The Unified Buffer is bytes that are viewed as any type.
 target_compile_options(ascendc_sim PRIVATE -fno-strict-aliasing -fno-trapping-math -fopenmp-simd

@@ -22,7 +22,11 @@ PER_OPERATOR = {
     "sim/aclnn_{spec.kernel}.h": "inner.h.j2",
     "sim/aclnn_{spec.kernel}.cpp": "inner.cpp.j2",
 }
-WHOLE = {"share/operators.h": "declarations.h.j2", "operators.md": "reference.md.j2"}
+WHOLE = {
+    "share/operators.h": "declarations.h.j2",
+    "operators.md": "reference.md.j2",
+    "matrix_kernels.txt": "matrix_kernels.txt.j2",
+}
 
 
 def render(documents: Mapping[str, Any]) -> dict[str, str]:

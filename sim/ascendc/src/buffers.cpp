@@ -143,7 +143,7 @@ void Buffers::RequireOwner(const Site& site) const {
 
 void Buffers::Carve(const Site& site, uint32_t bytes) {
     RequireOwner(site);
-    const uint64_t begin = buffers_.empty() ? 0 : buffers_.back().bytes.end;
+    const uint64_t begin = CarvedBytes();
     const uint64_t end = begin + WholeBlocks(bytes);
     if (end > kUbBytes) {
         Fail(rule::kLimit, site, {"brings the Unified Buffer's use to ", end, " bytes, of ", kUbBytes},

@@ -20,6 +20,7 @@ public:
     explicit Buffers(Pipes& pipes) : pipes_(pipes) {}
 
     AscendC::TPipe* Owner() const { return owner_; }
+    uint64_t CarvedBytes() const { return buffers_.empty() ? 0 : buffers_.back().bytes.end; }
     void Open(const Site& site, AscendC::TPipe* owner);
     void Reset(const Site& site);
     void Close(const Site& site);

@@ -60,6 +60,7 @@ void RunOrExit(const char* name, uint32_t blockDim, std::function<void()> kernel
     launch.tilingKey = tilingKey;
     launch.kernel = std::move(kernel);
     launch.coresPerBlock = kernelMode == KernelMode::MIX_MODE ? 2 : 1;
+    launch.isCpuDebugging = true;
     if (const auto report = sim::Run(launch)) Exit(*report);
 }
 

@@ -42,6 +42,7 @@ void Grid::RunCore(uint32_t index) noexcept {
             Core core(*this, index);
             launch.kernel();
             core.RequireNothingLeftOver();
+            matrixCores.NoteEnd(index);
         }
         if (pendingSync_)
             Fail(rule::kDeadlock, *pendingSync_, {"waits for this core, which has ended"}, {kReachSyncAll});
@@ -59,7 +60,7 @@ void Grid::RunCore(uint32_t index) noexcept {
 
 void Grid::SyncAll(const Site& site, uint32_t core) {
     if (endedCore_) Fail(rule::kDeadlock, site, {"waits for core ", *endedCore_, ", which has ended"}, {kReachSyncAll});
-    if (isVectorOnly_) {
+    if (type_ == KERNEL_TYPE_AIV_ONLY) {
         Fail(rule::kDeadlock, site, {"is called by a kernel of type KERNEL_TYPE_AIV_ONLY"},
              {"declare KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0)"});
     }
@@ -81,8 +82,15 @@ void Grid::SyncAll(const Site& site, uint32_t core) {
 
 void Grid::DeclareType(KernelMetaType type) {
     if (!seats_.empty()) return;  // The cores have been counted.
-    isVectorOnly_ = type == KERNEL_TYPE_AIV_ONLY;
+    type_ = type;
     coresPerBlock_ = type == KERNEL_TYPE_MIX_AIC_1_2 ? 2 : 1;
+}
+
+void Grid::RequireMatrixCores(const Site& site) {
+    if (!type_) DeclareType(KERNEL_TYPE_MIX_AIC_1_2);
+    if (type_ == KERNEL_TYPE_MIX_AIC_1_1 || type_ == KERNEL_TYPE_MIX_AIC_1_2) return;
+    Fail(rule::kDeadlock, site, {"waits for a matrix core, and the kernel's type has none"},
+         {"declare KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2)"});
 }
 
 void Grid::Report(uint32_t core, const Violation& violation) {

@@ -12,6 +12,7 @@
 #include "ascendstep/ascendc/kernel.h"
 #include "ascendstep/launch.h"
 #include "history.h"
+#include "matrix_cores.h"
 #include "report.h"
 #include "scalar_cache.h"
 #include "timing/recording.h"
@@ -33,6 +34,8 @@ public:
     std::optional<std::string> Run();
     void SyncAll(const Site& site, uint32_t core);
     void DeclareType(KernelMetaType type);
+    // A kernel that uses Matmul and declares no type has two vector cores in each block.
+    void RequireMatrixCores(const Site& site);
 
     // The first report is the launch's.
     void Report(uint32_t core, const Violation& violation);
@@ -47,6 +50,7 @@ public:
     const Switches switches;
     History history;
     ScalarCaches scalarCaches;
+    MatrixCores matrixCores;
 
 private:
     struct Seat {
@@ -62,7 +66,7 @@ private:
     void PassTurn(uint32_t core);
 
     uint32_t coresPerBlock_;
-    bool isVectorOnly_ = false;
+    std::optional<KernelMetaType> type_;
     uint32_t phase_ = 0;
     std::optional<uint32_t> endedCore_;
     std::optional<Site> pendingSync_;  // Where core 0 waits for the others.

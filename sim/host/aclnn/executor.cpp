@@ -6,6 +6,7 @@
 #include "aclnn/plan.h"
 #include "ascendstep/dry_run.h"
 #include "ascendstep/extensions.h"
+#include "blas.h"
 
 namespace ascendstep {
 namespace {
@@ -106,6 +107,7 @@ aclnnStatus PlanOperator(const char* opType, std::initializer_list<OperatorArgum
         Required(executor, "executor", ACLNN_ERR_PARAM_NULLPTR);
         const Operator& op = FindOperator(opType);
         if (!op.kernel) Fail(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "no kernel is registered");
+        if (op.needsBlas && ascendstepBlasError()) Fail(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, ascendstepBlasError());
         const int32_t device = InRuntime(CurrentContext)->device;
         auto made = std::make_shared<Executor>();
         made->plan = std::make_shared<const Plan>(MakePlan(op, arguments, device, made->addresses));

@@ -15,6 +15,7 @@ namespace ascendstep {
 struct Operator {
     std::optional<ops::OpDef::Spec> definition;
     KernelEntry kernel = nullptr;
+    bool needsBlas = false;
     // For each output, the input of the same name, if any: together they are one in-place argument.
     std::vector<std::optional<size_t>> inputOfOutput;
     mutable std::atomic<uint64_t> launches{0};

@@ -30,11 +30,12 @@ bool RegisterOpDef(const ops::OpDef& definition) {
     return true;
 }
 
-bool RegisterKernel(const char* opType, KernelEntry entry) {
+bool RegisterKernel(const char* opType, KernelEntry entry, bool needsBlas) {
     const auto lock = LockTables();
     Operator& op = Global<Registry>()[opType];
     if (op.kernel) return false;
     op.kernel = entry;
+    op.needsBlas = needsBlas;
     return true;
 }
 

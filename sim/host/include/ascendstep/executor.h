@@ -24,7 +24,7 @@ ACL_FUNC_VISIBILITY aclnnStatus LaunchOperator(const char* opType, void* workspa
 // Takes one address for each input and output of the OpDef, then the workspace and the tiling data.
 using KernelEntry = void (*)(uint8_t* const* arguments);
 
-ACL_FUNC_VISIBILITY bool RegisterKernel(const char* opType, KernelEntry entry);
+ACL_FUNC_VISIBILITY bool RegisterKernel(const char* opType, KernelEntry entry, bool needsBlas = false);
 
 template <typename... Addresses, size_t... I>
 void CallKernel(void (*kernel)(Addresses...), uint8_t* const* arguments, std::index_sequence<I...>) {

@@ -42,6 +42,7 @@ void RaiseFlag(const Site& site, AscendC::HardEvent event, int32_t id);
 void AwaitFlag(const Site& site, AscendC::HardEvent event, int32_t id);
 void DrainPipe(const Site& site, pipe_t pipe);
 void AwaitAllCores(const Site& site);
+void RequireMatrixCoreFree(const Site& site);
 
 }  // namespace ascendstep::aicore
 
@@ -65,6 +66,7 @@ void PipeBarrier(ASCENDSTEP_CALLER) {
 
 template <bool isAIVOnly = true>
 void SyncAll(ASCENDSTEP_CALLER) {
+    if (!isAIVOnly) aicore::RequireMatrixCoreFree({"SyncAll<false>", caller});
     aicore::AwaitAllCores({"SyncAll", caller});
 }
 
