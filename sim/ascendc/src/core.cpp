@@ -6,7 +6,7 @@
 namespace ascendstep::aicore {
 namespace {
 
-constexpr uint64_t kSelectScratchBegin = kUbBytes - 8 * 1024;
+constexpr Range kSelectScratch{kUbBytes - 8 * 1024, kUbBytes};
 
 thread_local Core* current = nullptr;
 
@@ -14,6 +14,11 @@ thread_local Core* current = nullptr;
 uint8_t* ThreadsUnifiedBuffer() {
     thread_local const std::unique_ptr<uint8_t[]> memory(new uint8_t[kUbBytes]);
     return memory.get();
+}
+
+[[noreturn]] void FailSharedScratch(const Site& select, const Site& user) {
+    Fail(rule::kLimit, select, {"overwrites the last 8 KiB of the Unified Buffer"}, user, {"keeps data there"},
+         {"keep a kernel that calls Select within 184 KiB"});
 }
 
 }  // namespace
@@ -64,20 +69,21 @@ void Core::Move(uint64_t target, const Range& source) {
 }
 
 void Core::NoteSelect(const Site& site) {
-    select_ = site;
-    RequireScratchUnshared();
+    select_ = {site, grid.Phase(), pipes.Epoch(PIPE_V), index, PIPE_V, Mode::kWrite};
+    history.ForEachRace(kSelectScratch, select_, pipes, [&](const Range&, const Access& other) {
+        if (other.pipe == PIPE_MTE2 || other.pipe == PIPE_MTE3) FailSharedScratch(site, other.site);
+    });
+    undefined.ForEach(BitsOfBytes(kSelectScratch), [&](const Range& bits) { lostToSelect_.Assign(bits, true); }, false);
 }
 
-void Core::NoteUse(const Site& site, const Range& bytes) {
-    if (bytes.end <= kSelectScratchBegin) return;
-    scratchUser_ = site;
-    RequireScratchUnshared();
-}
-
-void Core::RequireScratchUnshared() const {
-    if (!select_ || !scratchUser_) return;
-    Fail(rule::kLimit, *select_, {"overwrites the last 8 KiB of the Unified Buffer"}, *scratchUser_,
-         {"keeps data there"}, {"keep a kernel that calls Select within 184 KiB"});
+void Core::NoteUse(const Site& site, Mode mode, pipe_t pipe, const Range& bytes) {
+    if (!bytes.Overlaps(kSelectScratch)) return;
+    const bool isCopy = pipe == PIPE_MTE2 || pipe == PIPE_MTE3;
+    const bool racesWithSelect = isCopy && !pipes.IsOrdered(PIPE_V, select_.epoch, pipe);
+    if (racesWithSelect || (mode == Mode::kRead && lostToSelect_.Any(BitsOfBytes(bytes)))) {
+        FailSharedScratch(select_.site, site);
+    }
+    lostToSelect_.Assign(BitsOfBytes(bytes), false);
 }
 
 }  // namespace ascendstep::aicore

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "ascendstep/ascendc/instructions.h"
@@ -41,9 +42,9 @@ struct Core {
     // Copies bytes of the Unified Buffer, and with them whether they are defined.
     void Move(uint64_t target, const Range& source);
 
-    // Select keeps its operands in the last 8 KiB of the Unified Buffer, so a kernel may use one or the other.
+    // Select may overwrite the last 8 KiB of the Unified Buffer, so nothing there outlasts one or is copied during one.
     void NoteSelect(const Site& site);
-    void NoteUse(const Site& site, const Range& bytes);
+    void NoteUse(const Site& site, Mode mode, pipe_t pipe, const Range& bytes);
 
     Grid& grid;
     const uint32_t index;
@@ -58,14 +59,12 @@ struct Core {
     MaskRegister mask;
     std::optional<AtomicMode> atomic;
     // For telling a loop that polls global memory.
-    uint64_t lastRead = 0;
-    uint32_t timesRead = 0;
+    std::set<uint64_t> recentReads;
+    uint32_t repeatedReads = 0;
 
 private:
-    void RequireScratchUnshared() const;
-
-    std::optional<Site> select_;
-    std::optional<Site> scratchUser_;
+    Access select_;          // The last one.
+    RangeSet lostToSelect_;  // In bits.
 };
 
 }  // namespace ascendstep::aicore

@@ -1,5 +1,5 @@
-// The last write to each byte of a memory, and the reads since. A new access must be ordered after those it conflicts
-// with. This holds or fails whatever the timing, so no race needs luck to be found.
+// The last write to each byte of a memory, and the reads and atomic copies since. A new access must be ordered after
+// those it conflicts with. This holds or fails whatever the timing, so no race needs luck to be found.
 #pragma once
 
 #include "pipes.h"
@@ -42,34 +42,43 @@ public:
             for (const Access& read : cell.reads) {
                 if (access.mode != Mode::kRead && !read.Precedes(access, pipes)) visit(part, read);
             }
-            const bool bothAtomic = access.mode == Mode::kAtomic && cell.write.mode == Mode::kAtomic;
-            if (!bothAtomic && !cell.write.Precedes(access, pipes)) visit(part, cell.write);
+            if (access.mode != Mode::kAtomic && !cell.atomic.Precedes(access, pipes)) visit(part, cell.atomic);
+            if (!cell.write.Precedes(access, pipes)) visit(part, cell.write);
         });
     }
 
     template <typename Visit>
     void ForEachUnwritten(const Range& range, Visit visit) const {
         cells_.ForEach(range, [&](const Range& part, const Cell& cell) {
-            if (cell.write.epoch == 0) visit(part);
+            if (cell.write.epoch == 0 && cell.atomic.epoch == 0) visit(part);
         });
     }
 
     void Record(const Range& range, const Access& access) {
         cells_.Update(range, [&](Cell& cell) {
-            Access& last = access.mode == Mode::kRead ? cell.reads[access.pipe] : cell.write;
+            // An atomic copy forgets nothing: another core's does not race with it, but does with what came before.
+            if (access.mode == Mode::kWrite) cell = {};
+            Access& last = cell.Last(access.mode, access.pipe);
             // Cores take turns, each for a whole phase. So another core's access stands in for ours: whatever
             // conflicts with ours in this phase conflicts with that one too.
             if (!last.IsRivalOf(access)) last = access;
-            if (access.mode != Mode::kRead) cell.reads = {};
         });
     }
 
 private:
     struct Cell {
         Access write;
+        Access atomic;
         std::array<Access, kPipes> reads;
 
-        bool operator==(const Cell& other) const { return write == other.write && reads == other.reads; }
+        Access& Last(Mode mode, pipe_t pipe) {
+            if (mode == Mode::kRead) return reads[pipe];
+            return mode == Mode::kWrite ? write : atomic;
+        }
+
+        bool operator==(const Cell& other) const {
+            return write == other.write && atomic == other.atomic && reads == other.reads;
+        }
     };
 
     RangeMap<Cell> cells_;

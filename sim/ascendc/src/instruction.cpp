@@ -5,7 +5,8 @@
 namespace ascendstep::aicore {
 namespace {
 
-constexpr uint32_t kMaxTimesRead = 1 << 20;
+constexpr uint32_t kMaxRepeatedReads = 1 << 20;
+constexpr size_t kMaxPolledAddresses = 128;  // Enough for a loop over a flag for each core.
 
 const char* Verb(Mode mode) { return mode == Mode::kRead ? "reads" : "writes"; }
 
@@ -55,7 +56,7 @@ Instruction::Instruction(Core& core, const Site& site, pipe_t pipe) : core_(core
 Range Instruction::Touch(Mode mode, const char* name, const Local& tensor, uint64_t offset, uint64_t bytes) {
     const Range range{tensor.address + offset, tensor.address + offset + bytes};
     RequireInside(site_, mode, name, range, core_.buffers.BoundsOf(site_, name, tensor), "a UB buffer");
-    core_.NoteUse(site_, range);
+    core_.NoteUse(site_, mode, pipe_, range);
     Add({range, tensor.address, name, mode, false});
     return range;
 }
@@ -130,7 +131,10 @@ void Instruction::OnRace(const Touched& touched, const Range& part, const Access
     if (isSameCore) {
         Fail(rule::kPipeRace, site_, {what}, earlier.site,
              {Verb(earlier.mode), " them on pipe ", NameOf(earlier.pipe), ", and may not have finished"},
-             {HowToOrder(earlier.pipe, pipe_)});
+             {HowToOrder(earlier.pipe, pipe_),
+              CompilerOrders(earlier.pipe, pipe_)
+                  ? "; if the kernel relies on --cce-auto-sync, set ASCENDSTEP_AUTO_SYNC=1"
+                  : ""});
     }
     Fail(rule::kCoreRace, site_, {what}, earlier.site, {Verb(earlier.mode), " them on core ", earlier.core},
          {"give each core its own bytes, or put SyncAll between the two"});
@@ -138,11 +142,12 @@ void Instruction::OnRace(const Touched& touched, const Range& part, const Access
 
 // Cores take turns, so one that polls for another's write would spin for ever.
 void Instruction::RequireProgress(const Touched& touched) {
-    const bool isRepeat = touched.mode == Mode::kRead && touched.range.begin == core_.lastRead;
-    core_.lastRead = touched.range.begin;
-    core_.timesRead = isRepeat ? core_.timesRead + 1 : 0;
-    if (core_.timesRead < kMaxTimesRead) return;
-    Fail(rule::kDeadlock, site_, {"has read one address ", kMaxTimesRead, " times in a row, as if waiting for a write"},
+    if (core_.recentReads.size() > kMaxPolledAddresses) core_.recentReads.clear();
+    const bool isRepeat = touched.mode == Mode::kRead && !core_.recentReads.insert(touched.range.begin).second;
+    core_.repeatedReads = isRepeat ? core_.repeatedReads + 1 : 0;
+    if (core_.repeatedReads < kMaxRepeatedReads) return;
+    Fail(rule::kDeadlock, site_,
+         {"has read the same few addresses ", kMaxRepeatedReads, " times in a row, as if waiting for a write"},
          {"wait for other cores with SyncAll"});
 }
 

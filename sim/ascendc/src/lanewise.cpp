@@ -32,8 +32,33 @@ void RequireNoPartialOverlap(const Site& site, const Streams& streams, size_t so
 
 bool IsSelect(const Streams& streams) { return streams.size() > 1 && streams.back().bits == 1; }
 
-// The lanes of a run whose result will be undefined. What Select does not pick does not count.
-std::vector<Range> UndefinedLanes(const Core& core, const Lanewise& call, const Run& run) {
+bool BitAt(const Core& core, uint64_t bit) { return core.ub[bit / kByteBits] >> bit % kByteBits & 1; }
+
+// The bits of a run whose result will be undefined, counted from its start.
+// A defined 0 settles an And, and a defined 1 an Or.
+std::vector<Range> UndefinedBitwise(const Core& core, const Lanewise& call, const Run& run) {
+    std::vector<Range> result;
+    for (size_t index = 1; index < call.streams.size(); ++index) {
+        const Range own = BitsOfRun(call.streams, index, run);
+        const uint64_t other = BitsOfRun(call.streams, call.streams.size() - index, run).begin;
+        core.undefined.ForEach(own, [&](const Range& bits) {
+            Range open{bits.begin - own.begin, bits.end - own.begin};
+            const auto settle = [&](const Range& defined) {
+                for (uint64_t bit = defined.begin; bit < defined.end; ++bit) {
+                    if (BitAt(core, bit) != (call.bitwise == Op::kOr)) continue;
+                    if (open.begin < bit - other) result.push_back({open.begin, bit - other});
+                    open.begin = bit - other + 1;
+                }
+            };
+            core.undefined.ForEach({other + open.begin, other + open.end}, settle, false);
+            result.push_back(open);
+        });
+    }
+    return result;
+}
+
+// The same for a call that works on whole lanes. What Select does not pick does not count.
+std::vector<Range> UndefinedLanewise(const Core& core, const Lanewise& call, const Run& run) {
     const Streams& streams = call.streams;
     const size_t last = streams.size() - 1;
     std::vector<Range> lanes;
@@ -45,12 +70,12 @@ std::vector<Range> UndefinedLanes(const Core& core, const Lanewise& call, const 
             if (!IsSelect(streams) || index == last) return lanes.push_back(part);
             const uint64_t firstBit = BitsOfRun(streams, last, run).begin;
             for (uint64_t lane = part.begin; lane < part.end; ++lane) {
-                const uint64_t bit = firstBit + lane;
-                const size_t picked = core.ub[bit / kByteBits] >> bit % kByteBits & 1 ? 1 : 2;
+                const size_t picked = BitAt(core, firstBit + lane) ? 1 : 2;
                 if (picked == index) lanes.push_back({lane, lane + 1});
             }
         });
     }
+    for (Range& part : lanes) part = {part.begin * streams[0].bits, part.end * streams[0].bits};
     return lanes;
 }
 
@@ -85,13 +110,11 @@ void Execute(Core& core, const Site& site, const Repeats& repeats, const Lanewis
     instruction.Issue();
 
     for (const Run& run : runs) {
-        const std::vector<Range> undefinedLanes = UndefinedLanes(core, call, run);
+        const std::vector<Range> undefined = (call.bitwise ? UndefinedBitwise : UndefinedLanewise)(core, call, run);
         ComputeRun(core, call, run);
-        core.undefined.Assign(BitsOfRun(streams, 0, run), false);
-        for (const Range& lanes : undefinedLanes) {
-            const uint64_t offset = run.offsets[0] + lanes.begin * streams[0].bits;
-            core.undefined.Assign(streams[0].BitsAt(offset, lanes.Size()), true);
-        }
+        const Range dst = BitsOfRun(streams, 0, run);
+        core.undefined.Assign(dst, false);
+        for (const Range& bits : undefined) core.undefined.Assign({dst.begin + bits.begin, dst.begin + bits.end}, true);
     }
 }
 

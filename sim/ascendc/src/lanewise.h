@@ -12,6 +12,7 @@ struct Lanewise {
     uint64_t scalar = 0;
     uint8_t option = 0;
     bool readsDst = false;
+    std::optional<Op> bitwise{};  // And, Or or Not, in which even a bit of the result depends only on that bit.
 };
 
 void Execute(Core& core, const Site& site, const Repeats& repeats, const Lanewise& call);

@@ -82,9 +82,9 @@ public:
     }
 
     template <typename Visit>
-    void ForEach(const Range& range, Visit visit) const {
-        members_.ForEach(range, [&](const Range& part, bool member) {
-            if (member) visit(part);
+    void ForEach(const Range& range, Visit visit, bool member = true) const {
+        members_.ForEach(range, [&](const Range& part, bool value) {
+            if (value == member) visit(part);
         });
     }
 

@@ -17,8 +17,9 @@ void ComputeFormula(const Site& site, Op op, const Lanes& lanes, const Operand& 
              {"use ReinterpretCast<uint16_t>() and double the count"});
     }
     Core& core = Core::Current();
-    Execute(core, site, {core, site, lanes, dst.bytes},
-            {formula.loop, std::move(streams), scalar, 0, formula.readsDst});
+    Lanewise call{formula.loop, std::move(streams), scalar, 0, formula.readsDst};
+    if (op == Op::kAnd || op == Op::kOr || op == Op::kNot) call.bitwise = op;
+    Execute(core, site, {core, site, lanes, dst.bytes}, call);
 }
 
 std::string NameOfModes(uint8_t modes) {

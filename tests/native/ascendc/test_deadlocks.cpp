@@ -137,7 +137,7 @@ TWINS_ON(2, SyncAllInAVectorOnlyKernel, "deadlock", "KERNEL_TYPE_MIX_AIV_1_0") {
 }
 
 TWINS(PollingForAWriteThatNeverComes, "deadlock", "in a row") {
-    while (k.x.GetValue(faulty ? 0 : 1) == 0) {
+    while (k.y.GetValue(0) + k.x.GetValue(faulty ? 0 : 1) == 0) {
     }
 }
 

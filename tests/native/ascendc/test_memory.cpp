@@ -89,10 +89,30 @@ TWINS(TooManyBuffers, "limit", "more than 64 buffers") {
     for (int made = 3; made < 64 + faulty; ++made) k.Buffer(8);
 }
 
-TWINS(SelectNeedsTheLast8KiB, "limit", "184 KiB") {
-    const LocalTensor<float> rest = k.Buffer(189 * 256);
-    Duplicate(rest, 0.0f, 181 * 256 + faulty);
+static LocalTensor<float> Last8KiB(Bench& k) { return k.Buffer(189 * 256)[181 * 256]; }
+static void SelectOnce(Bench& k) {
     Select(k.a, k.b.ReinterpretCast<uint8_t>(), k.c, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);
+}
+
+TWINS(DataDoesNotOutlastSelectInTheLast8KiB, "limit", "184 KiB") {
+    const LocalTensor<float> top = Last8KiB(k);
+    Duplicate(top, 0.0f, 8);
+    SelectOnce(k);
+    PipeBarrier<PIPE_V>();
+    if (!faulty) Duplicate(top, 1.0f, 8);
+    CHECK_EQ(ValueAt(top, 0), 1.0f);
+}
+
+TWINS(CopyToTheLast8KiBBeforeSelect, "limit", "184 KiB") {
+    DataCopy(Last8KiB(k), k.x, 8);
+    if (!faulty) Sync<HardEvent::MTE2_V>();
+    SelectOnce(k);
+}
+
+TWINS(CopyToTheLast8KiBAfterSelect, "limit", "184 KiB") {
+    SelectOnce(k);
+    if (!faulty) Sync<HardEvent::V_MTE2>();
+    DataCopy(Last8KiB(k), k.x, 8);
 }
 
 TWINS(TooManyRepeats, "limit", "repeat count 256") { Duplicate(k.a, 0.0f, 64, 255 + faulty, 1, 0); }
@@ -147,14 +167,43 @@ TWINS(SelectPicksFromTheTail, "uninitialised", "GetValue") {
     CHECK_EQ(ValueAt(k.b, 5), -1.0f);
 }
 
-TWINS(ComparisonIsDefinedBitByBit, "uninitialised", "GetValue") {
-    const auto bits = k.Buffer<uint8_t>();
+// 16-bit words whose first five bits are 0, and whose others come from a tile's tail.
+static LocalTensor<uint16_t> FiveComparisons(Bench& k) {
+    const auto bits = k.Buffer<uint16_t>();
     DataCopyPad(k.a, k.x, Floats(5), {});
     Sync<HardEvent::MTE2_V>();
     CompareScalar(bits, k.a, 9.0f, CMPMODE::GT, 64);
     PipeBarrier<PIPE_V>();
+    return bits;
+}
+
+TWINS(ComparisonIsDefinedBitByBit, "uninitialised", "GetValue") {
+    const auto bits = FiveComparisons(k);
     Select(k.b, bits, k.c, -1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 8);
     CHECK_EQ(ValueAt(k.b, 4 + faulty), -1.0f);
+}
+
+TWINS(ComparisonsCombineBitByBit, "uninitialised", "GetValue") {
+    const auto bits = FiveComparisons(k);
+    Or(bits, bits, bits, 4);
+    PipeBarrier<PIPE_V>();
+    Not(bits, bits, 4);
+    Duplicate(k.c, 1.0f, 8);
+    PipeBarrier<PIPE_V>();
+    Select(k.b, bits, k.c, -1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 8);
+    CHECK_EQ(ValueAt(k.b, 4 + faulty), 1.0f);
+}
+
+TWINS(AndClearsTheTail, "uninitialised", "GetValue") {
+    const auto bits = FiveComparisons(k);
+    And(bits, bits, k.Holding<uint16_t>({uint16_t(faulty ? 0x11F : 0x1F)}), 1);
+    CHECK_EQ(ValueAt(bits, 0), 0);
+}
+
+TWINS(OrSetsTheTail, "uninitialised", "GetValue") {
+    const auto bits = FiveComparisons(k);
+    Or(bits, k.Holding<uint16_t>({uint16_t(faulty ? 0x7FE0 : 0xFFE0)}), bits, 1);
+    CHECK_EQ(ValueAt(bits, 0), 0xFFE0);
 }
 
 TWINS(QueueBufferForgetsItsContents, "uninitialised", "GetValue") {

@@ -161,6 +161,24 @@ TWINS_ON(4, AtomicCopiesDoNotRace, "core-race", "writes them on core 0") {
     CHECK_EQ(k.y.GetValue(3), 12.0f);
 }
 
+TWINS_ON(2, OutputIsClearedWhileOthersAddToIt, "core-race", "writes them on core 0") {
+    k.Load();
+    if (k.core == 0) DataCopy(k.y, k.a, 8);
+    faulty ? PipeBarrier<PIPE_MTE3>() : SyncAll();
+    SetAtomicAdd<float>();
+    DataCopy(k.y, k.a, 8);
+    SetAtomicNone();
+}
+
+TWINS_ON(2, OutputIsReadWhileOthersAddToIt, "core-race", "reads them on core 0") {
+    k.Load();
+    if (k.core == 0) DataCopy(k.b, k.y, 8);
+    faulty ? PipeBarrier<PIPE_ALL>() : SyncAll();
+    SetAtomicAdd<float>();
+    DataCopy(k.y, k.a, 8);
+    SetAtomicNone();
+}
+
 TWINS_ON(2, ScalarWritesShareALine, "core-race", "64-byte line") { k.y.SetValue(k.core * (faulty ? 15 : 16), 1.0f); }
 
 TWINS_ON(2, ScalarWriteSharesALineWithACopy, "core-race", "64-byte line") {
@@ -220,7 +238,8 @@ TEST(ReportGivesRuleCoreBothLinesAndFix) {
                                                     ": Abs reads bytes 0 to 1024 of src in UB, on pipe V\n  " +
                                                     LineOfRace(0) +
                                                     ": Duplicate writes them on pipe V, and may not have finished\n"
-                                                    "  fix: put PipeBarrier<PIPE_V>() between the two");
+                                                    "  fix: put PipeBarrier<PIPE_V>() between the two; if the kernel "
+                                                    "relies on --cce-auto-sync, set ASCENDSTEP_AUTO_SYNC=1");
 }
 
 TEST(AutoSyncOrdersVectorAndScalarButNotCopies) {
