@@ -31,6 +31,7 @@ aclnnCast,fp32,3x11,transposed,,{dtype: bf16}
 aclnnCast,fp16,4099,offset,,"{dtype: fp32, out: {dtype: fp32}}"
 aclnnCast,fp32,99,,,"{dtype: int32, self: {normal: 100}}"
 aclnnInplaceCopy,int64,5x7,strided,{shape: 1},
+aclnnInplaceCopy,fp16,2x3,,"{shape: 3, value: [1, 2, 3]}",
 """
 
 
@@ -74,7 +75,7 @@ def test_an_npu_without_our_package():
 def test_written_and_random_cases_of_the_toolkit_s_operators():
     Path("cases.csv").write_text(CASES)
     finished = on_npu("cases.csv --golden golden.py --random 9 --max-elements 5000")
-    assert (finished.returncode, len(results())) == (0, 4 + 2 * 9), finished
+    assert (finished.returncode, len(results())) == (0, 5 + 2 * 9), finished
     outputs = [(output["name"], output["dtype"], output["compared"]) for r in results() for output in r["comparisons"]]
     assert outputs[:4] == [
         ("out", "bfloat16", 33),

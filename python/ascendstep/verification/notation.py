@@ -80,7 +80,7 @@ def parse_shape(text: str) -> Shape:
         inner = inner[1:-1].strip().removesuffix(",")
         if not inner:
             return ()
-    sides = re.split(r"\s*[,;xX*\u00d7]\s*|\s+", inner)
+    sides = re.split(r"\s*[,;xX*\u00d7]\s*|\s+", inner, flags=re.ASCII)
     # A leading zero betrays a thousands separator: 4,096 is not [4, 96].
     if not all(re.fullmatch(r"(0|[1-9][0-9]{0,17})", side) for side in sides):
         raise ArgumentError(f"{quote(text)} is not a shape: write whole numbers, as in 4096, 3x11 or [3, 11]")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -26,7 +27,8 @@ MAX_FILE_BYTES = 1 << 20
 
 _KEYS = ("name", "op", "dtype", "shape", "seed", "layout", "special", "standard", "rtol", "atol", "note", "set")
 _SYNONYMS = {"operator": "op", "opname": "op", "casename": "name", "dtypes": "dtype", "shapes": "shape"}
-_SPELLINGS = {**{key: key for key in _KEYS}, **_SYNONYMS}
+_NOTES = ("note", "notes", "comment", "comments", "remark", "remarks", "description", "\u5907\u6ce8")
+_SPELLINGS = {**{key: key for key in _KEYS}, **_SYNONYMS, **dict.fromkeys(_NOTES, "note")}
 
 FindOperator = Callable[[str | None], Operator]
 
@@ -42,7 +44,7 @@ def read_case_file(path: Path, find_operator: FindOperator) -> list[Case]:
         if path.suffix.lower() in (".yaml", ".yml"):
             records = read_yaml_records(text)
         else:
-            records = read_csv_records(text, lambda column: fold(column) in _SPELLINGS)
+            records = read_csv_records(text, lambda column: _SPELLINGS.get(fold(column)))
         if not records:
             raise ArgumentError("holds no cases")
         return [case for record in records for case in _Record(record, path.parent, find_operator).cases()]
@@ -74,9 +76,11 @@ def _with_seed_parameter(case: Case) -> dict[str, Any]:
 
 def _decode(data: bytes) -> str:
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        text = data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         raise LineError(data.count(b"\n", 0, error.start) + 1, "this is not UTF-8; save the file as UTF-8") from None
+    # Text from a web page has no-break spaces. Between digits one separates thousands, and is no space.
+    return re.sub(r"(?<!\d)\xa0|\xa0(?!\d)", " ", text)
 
 
 class _Record:
@@ -89,7 +93,7 @@ class _Record:
         for key, node in record.mapping.items():
             if (own := _SPELLINGS.get(fold(key))) is None:
                 others.append((key, node))
-            elif self._fields.setdefault(own, node) is not node:
+            elif own != "note" and self._fields.setdefault(own, node) is not node:
                 raise LineError(node.line, f"{own} is given twice")
         if (samples := self._fields.get("set")) and samples.value != "":
             in_cell = isinstance(samples.value, str)

@@ -15,10 +15,10 @@ _DELIMITERS = ",;\t|"
 _LINES_BEFORE_HEADER = 50
 
 
-def read_csv_records(text: str, is_column: Callable[[str], bool]) -> list[Node]:
-    """The header is the row that names the most known columns. That also decides the delimiter."""
+def read_csv_records(text: str, meaning: Callable[[str], str | None]) -> list[Node]:
+    """The header is the row that names the most columns with a `meaning`. That also decides the delimiter."""
     candidates = [
-        (sum(map(is_column, cells)), -number, delimiter == ",", delimiter)
+        (sum(meaning(cell) is not None for cell in cells), -number, delimiter == ",", delimiter)
         for number, line in enumerate(itertools.islice(io.StringIO(text), _LINES_BEFORE_HEADER))
         for delimiter in _DELIMITERS
         for cells in [[cell.strip(' "\n') for cell in line.split(delimiter)]]
@@ -37,27 +37,29 @@ def read_csv_records(text: str, is_column: Callable[[str], bool]) -> list[Node]:
     for line, cells in rows:
         if not any(cells) or cells == header or (cells[0].startswith("#") and not any(cells[1:])):
             continue
-        for cell in cells:
+        pairs = list(itertools.zip_longest(header, cells, fillvalue=""))
+        pairs = [(column, cell) for column, cell in pairs if cell and meaning(column) != "note"]
+        for _, cell in pairs:
+            if "\n" in cell:
+                raise LineError(line, "a cell runs on past the end of the line; is a closing quote missing?")
             if cell.startswith(("[", "(", "{")) and sum(map(cell.count, "[({")) > sum(map(cell.count, "])}")):
                 raise LineError(line, f"the cell {quote(cell)} has an open bracket; {advice}")
-        fields = {}
-        for column, cell in itertools.zip_longest(header, cells, fillvalue=""):
-            if cell and not column:
+        for column, cell in pairs:
+            if not column:
                 raise LineError(line, f"the cell {quote(cell)} is under no column's name; {advice}")
-            if cell:
-                fields[column] = Node(cell, line)
-        records.append(Node(fields, line))
+        if pairs:
+            records.append(Node({column: Node(cell, line) for column, cell in pairs}, line))
     return records
 
 
 def _rows(text: str, delimiter: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(itertools.islice(io.StringIO(text), skipped, None), delimiter=delimiter, skipinitialspace=True)
+    lines = itertools.islice(io.StringIO(text), skipped, None)
+    # Strict, or a note whose closing quote is missing would swallow the cases after it.
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = skipped + 1
     try:
         for cells in reader:
-            if any("\n" in cell.strip() for cell in cells):
-                raise LineError(line, "a cell runs on past the end of the line; is a closing quote missing?")
             yield line, [cell.strip() for cell in cells]
             line = skipped + reader.line_num + 1
     except csv.Error as error:
-        raise LineError(line, str(error)) from None
+        raise LineError(line, f"{error}; is a closing quote missing, or followed by more text?") from None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import itertools
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from ascendstep.errors import ArgumentError
 from ascendstep.verification.cases.case import Case, Operator, our_operators, standard_cases
 from ascendstep.verification.cases.case_file import SUFFIXES, read_case_file
 from ascendstep.verification.cases.foreign import Binding
-from ascendstep.verification.cases.plan import MAX_ELEMENTS, options
+from ascendstep.verification.cases.plan import MAX_ELEMENTS
 from ascendstep.verification.cases.random_cases import random_case
 from ascendstep.verification.notation import fold, quote, unknown
 
@@ -118,10 +119,18 @@ def _draw(operator: Operator, draws: Draws, dtypes: Sequence[str], written: Sequ
 
 
 def _reshaped(model: Case, drawn: Case) -> Case:
-    def fits_any_shape(name: str, sample: object) -> bool:
-        given = options(sample)
-        spelled_out = "file" in given or isinstance(given.get("value", sample), list)
-        return not (model.operator.parameters[name].is_tensor and spelled_out)
-
-    samples = {name: sample for name, sample in model.samples.items() if fits_any_shape(name, sample)}
+    parameters = model.operator.parameters
+    samples = {
+        name: _for_any_shape(sample) if parameters[name].is_tensor else sample for name, sample in model.samples.items()
+    }
     return replace(model, name=drawn.name, shapes=drawn.shapes, seed=drawn.seed, samples=samples)
+
+
+def _for_any_shape(sample: object) -> object:
+    """Without what ties a tensor to its case's shape. A tensor of one element stays as it is."""
+    if isinstance(sample, list):
+        return {}
+    if not isinstance(sample, dict) or math.prod(sample.get("shape", [0])) == 1:
+        return sample
+    tied = {"shape", "file", "value"} if isinstance(sample.get("value"), list) else {"shape", "file"}
+    return {key: value for key, value in sample.items() if key not in tied}

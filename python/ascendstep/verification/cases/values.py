@@ -41,6 +41,8 @@ def read_number(text: str) -> int | float:
 
 
 def read_integer(text: str) -> int:
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text):
+        raise ArgumentError(f"{quote(text)} is ambiguous: write a whole number with no separator")
     number = read_number(text)
     # A larger float has lost its last digits, as when a spreadsheet shows a seed as 1.23457E+17.
     exact = isinstance(number, int) or (number.is_integer() and abs(number) < 1e11)
