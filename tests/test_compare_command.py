@@ -1,5 +1,6 @@
 """`ascendstep compare`: file formats, bad files, memory and reports."""
 
+import io
 import json
 import re
 import subprocess
@@ -189,6 +190,13 @@ def test_markup_in_a_name_stays_text(capsys):
     assert not any(tag == "script" or {"src", "href"} & attributes.keys() for tag, attributes in tags)
 
 
+def test_a_terminal_that_cannot_show_a_name(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    np.savez("a.npz", **{"\u6743": VALUES})
+    assert main(["compare", "a.npz", "a.npz"]) == 0
+    assert b"\\u6743" in sys.stdout.buffer.getvalue()
+
+
 def test_version_1_of_the_json_keeps_its_keys():
     np.save("a.npy", VALUES)
     np.save("b.npy", VALUES + 1)
@@ -201,7 +209,7 @@ def test_version_1_of_the_json_keeps_its_keys():
         (result, "status name operator dtype target reference description faults refusal shrunk replay seconds"),
         (comparison, "name dtype shape tolerance passed unit compared mismatched misplaced_nonfinite mismatch_span"),
         (comparison, "max_absolute max_relative max_ulp mere mare update_error notes"),
-        (comparison, "histogram ulp_by_position mismatched_by_position"),
+        (comparison, "histogram mismatched_histogram ulp_by_position mismatched_by_position"),
         (comparison["worst"][0], "index expected actual absolute ulp"),
         (comparison["findings"][0], "kind text"),
     ):

@@ -42,6 +42,7 @@ def test_the_errors_are_as_defined():
     assert (found.mere, found.mare) == pytest.approx((sum(terms) / 4, max(terms)), rel=1e-12)
     assert (found.passed, found.mismatched, found.worst[0].index, found.worst[0].actual) == (False, 1, (1, 0), -4.5)
     assert {index: count for index, count in enumerate(found.histogram) if count} == {0: 2, 1: 1, 8: 1}
+    assert np.flatnonzero(found.mismatched_histogram).tolist() == [8]
     assert (found.ulp_by_position, found.mismatched_by_position) == ([0, 1, 128, 0], [0, 0, 1, 0])
 
 

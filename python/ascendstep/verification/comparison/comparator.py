@@ -69,6 +69,13 @@ def compare_pieces(name: str, expected: Form, actual: Form, pieces: Iterable[Pie
     return comparison
 
 
+def _count_by_class(ulp: Array) -> Array:
+    classes = np.minimum(np.ceil(np.log2(np.maximum(ulp[ulp > 0], 1))) + 1, HISTOGRAM_CLASSES - 1)
+    counts = np.bincount(classes.astype(np.intp), minlength=HISTOGRAM_CLASSES)
+    counts[0] = ulp.size - classes.size
+    return counts
+
+
 class _Comparator:
     def __init__(self, comparison: Comparison, dtype: DType, rules: Rules) -> None:
         self._result, self._dtype, self._rules = comparison, dtype, rules
@@ -78,7 +85,7 @@ class _Comparator:
         bins = min(size, POSITION_BINS)
         self._bin_starts = np.array([index * size // bins for index in range(bins)], np.int64)
         self._ulp_by_bin, self._mismatched_by_bin = np.zeros(bins), np.zeros(bins, np.int64)
-        self._histogram = np.zeros(HISTOGRAM_CLASSES, np.int64)
+        self._histogram, self._mismatched_histogram = np.zeros((2, HISTOGRAM_CLASSES), np.int64)
         self._finite = self._above_ceiling = 0
         self._relative_sum = 0.0
         self._worst: list[tuple[float, Element]] = []
@@ -121,9 +128,8 @@ class _Comparator:
 
     def _add_charts(self, errors: ElementErrors) -> None:
         ulp = np.where(errors.misplaced, np.inf, errors.ulp)
-        classes = np.minimum(np.ceil(np.log2(np.maximum(ulp[ulp > 0], 1))) + 1, HISTOGRAM_CLASSES - 1)
-        self._histogram += np.bincount(classes.astype(np.intp), minlength=HISTOGRAM_CLASSES)
-        self._histogram[0] += ulp.size - classes.size
+        self._histogram += _count_by_class(ulp)
+        self._mismatched_histogram += _count_by_class(ulp[errors.mismatched])
 
         offset = self._result.compared
         first, last = np.searchsorted(self._bin_starts, [offset, offset + ulp.size - 1], side="right") - 1
@@ -152,6 +158,7 @@ class _Comparator:
         result.mere = float(self._relative_sum / max(self._finite, 1))
         result.worst = [element for _, element in self._worst]
         result.histogram = self._histogram.tolist()
+        result.mismatched_histogram = self._mismatched_histogram.tolist()
         result.ulp_by_position = self._ulp_by_bin.tolist()
         result.mismatched_by_position = self._mismatched_by_bin.tolist()
 

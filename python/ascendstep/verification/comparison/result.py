@@ -56,6 +56,7 @@ class Comparison:
     notes: list[str] = field(default_factory=list)
     """What is worth knowing even if it passed."""
     histogram: list[int] = field(default_factory=list)
+    mismatched_histogram: list[int] = field(default_factory=list)
     ulp_by_position: list[float] = field(default_factory=list)
     mismatched_by_position: list[int] = field(default_factory=list)
 

@@ -33,7 +33,9 @@ def _histogram(comparison: Comparison) -> Chart:
     labels = {0: "0", 1: "1", 5: "16", 9: "256", 13: "4K", 17: "64K", 21: "1M", HISTOGRAM_CLASSES - 1: "more"}
     ticks = [(100 * (index + 0.5) / len(counts), label) for index, label in labels.items()]
     title = f"{comparison.unit.capitalize()} by error in ULP"
-    return Chart(title, f"{max(counts):,}", len(counts), _path(_heights(counts), 0.8), "", ticks)
+    heights = _heights([*counts, *comparison.mismatched_histogram])
+    plain, wrong = _path(heights[: len(counts)], 0.8), _path(heights[len(counts) :], 0.8)
+    return Chart(title, f"{max(counts):,}", len(counts), plain, wrong, ticks)
 
 
 def _by_position(comparison: Comparison) -> Chart:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import sys
 from collections import Counter
 
 from rich import box
@@ -29,12 +31,14 @@ def progress_bar() -> Progress:
 
 def print_report(report: Report) -> None:
     """Users' words go through `Text`, which Rich does not read as markup."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = _UNLIMITED_WIDTH
     for table in tables(report):
         console.print(Text(table.title, "bold"), soft_wrap=True)
-        console.print(_rich_table(table))
+        console.print(_rich_table(table, console.width))
         console.print()
     _print_failures(report, console)
 
@@ -66,8 +70,9 @@ def _print_failures(report: Report, console: Console) -> None:
         console.print(f"{len(failures) - len(shown):,} more did not pass; --html, --json and --junit explain them all.")
 
 
-def _rich_table(table: Table) -> RichTable:
-    rich = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+def _rich_table(table: Table, width: int) -> RichTable:
+    roomy = sum(max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True)) <= width
+    rich = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, int(roomy), 0, 0))
     for index, title in enumerate(table.header):
         rich.add_column(title, justify="right" if 2 <= index < len(table.header) - 1 else "left", overflow="fold")
     for *cells, verdict in table.rows:

@@ -58,6 +58,7 @@ def _smaller(shape: Shape) -> Iterator[Shape]:
     for axis, side in enumerate(shape):
         # Clearing one bit of the side keeps its remainder by every smaller power of two, and so keeps its tail.
         cleared = [side & ~(1 << bit) for bit in reversed(range(side.bit_length()))]
-        for shorter in dict.fromkeys((1, *cleared[:1], side // 2, side * 3 // 4, *cleared[1:], side - 1)):
+        same_tail = [unit + side % unit for unit in (8, 16, 64, 256, 2048)]
+        for shorter in dict.fromkeys((1, *same_tail, *cleared[:1], side // 2, side * 3 // 4, *cleared[1:], side - 1)):
             if 0 < shorter < side:
                 yield (*shape[:axis], shorter, *shape[axis + 1 :])
