@@ -1,5 +1,6 @@
 """`ascendstep verify`: every operator passes, and operators spoiled on purpose fail with the right explanation."""
 
+import doctest
 import json
 import re
 import shlex
@@ -13,6 +14,8 @@ from ascendstep import Device, KernelError, golden, ops
 from ascendstep.cli import main
 from ascendstep.verification.cases.case import LAYOUTS, our_operators
 from ascendstep.verification.cases.random_cases import random_case
+
+MANUAL = Path(__file__).parents[1] / "docs/verify.md"
 
 
 @pytest.fixture(autouse=True)
@@ -228,3 +231,16 @@ def test_bad_usage_is_refused_in_one_line(words, message, capsys):
     printed = capsys.readouterr()
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert re.search(message, printed.err), printed.err
+
+
+@pytest.mark.parametrize(("language", "count"), [("yaml", 6), ("csv", 3)])
+def test_the_manual_s_cases_pass(language, count):
+    np.save("activations.npy", np.ones((4, 5), np.float16))
+    Path(f"cases.{language}").write_text(re.search(f"```{language}\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)[1])
+    status, results = verify(f"cases.{language} --device cpu")
+    assert (status, len(results)) == (0, count)
+
+
+def test_the_manual_s_python_runs():
+    outcome = doctest.testfile(str(MANUAL), module_relative=False, encoding="utf-8")
+    assert (outcome.failed, outcome.attempted > 0) == (0, True)
