@@ -73,6 +73,9 @@ class Arguments:
     def convert(self, c_type: str, name: str, value: Any) -> Any:
         if value is None and c_type.endswith("*"):
             return ffi.NULL
+        # A descriptor that somebody else owns.
+        if isinstance(value, ffi.CData):
+            return value
         return _CONVERTERS[c_type](self, name, value)
 
     def destroy(self) -> None:

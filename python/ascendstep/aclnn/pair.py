@@ -113,6 +113,11 @@ class Executor:
         self._unused = [handle]
         weakref.finalize(self, _discard, pair.device, self._unused, arguments).atexit = False
 
+    @property
+    def handle(self) -> Any:
+        """The `aclOpExecutor*`."""
+        return self._handle
+
     def set_repeatable(self) -> Executor:
         """Lets phase two run any number of times."""
         self._require_unused()

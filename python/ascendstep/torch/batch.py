@@ -1,0 +1,176 @@
+"""The parameters that share a launch, and the plan for them that lasts from step to step."""
+
+from __future__ import annotations
+
+import functools
+import operator
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from ascendstep.aclnn.standing import StandingCall
+from ascendstep.device import Device
+from ascendstep.dtypes import as_dtype
+from ascendstep.errors import PARAM_INVALID, ArgumentError
+from ascendstep.memory import Memory
+from ascendstep.ops.aliasing import check_aliasing
+from ascendstep.ops.call import place, run
+from ascendstep.ops.operands import as_operand
+from ascendstep.spec import Spec
+from ascendstep.tensor import Tensor
+from ascendstep.torch.layout import addresses_of, is_dense, layouts_of, lies_like
+from ascendstep.torch.sharding import is_dtensor, local, local_gradient, sharding_of
+
+Launch = Callable[[], None]
+
+_DTYPES = (torch.float32, torch.float16, torch.bfloat16)
+_GRAD = operator.attrgetter("grad")
+_NBYTES = operator.attrgetter("nbytes")
+
+
+def check_parameter(name: str, param: torch.Tensor) -> None:
+    if param.dtype not in _DTYPES:
+        raise ArgumentError(f"{name} is {param.dtype}, but must be float32, float16 or bfloat16", PARAM_INVALID)
+    if param.layout != torch.strided:
+        raise ArgumentError(f"{name} is sparse ({param.layout}), but must be dense", PARAM_INVALID)
+    if param.device.type not in ("cpu", "npu"):
+        raise ArgumentError(f"{name} is on {param.device}, but must be on the CPU or an NPU", PARAM_INVALID)
+    _check_gradient(name, local_gradient(param), local(param))
+
+
+def _check_gradient(name: str, grad: torch.Tensor, weight: torch.Tensor) -> None:
+    if grad.layout != torch.strided:
+        raise ArgumentError(
+            f"the gradient of {name} is sparse, but must be dense. Give an Embedding sparse=False", PARAM_INVALID
+        )
+    found, expected = (f"{t.dtype} of shape {tuple(t.shape)} on {t.device}" for t in (grad, weight))
+    if found != expected:
+        raise ArgumentError(f"the gradient of {name} is {found}, but must be {expected}", PARAM_INVALID)
+    as_operand(f"the gradient of {name}", grad)
+
+
+@dataclass
+class Batch:
+    """Up to 256 parameters of one group, dtype, device and sharding that have gradients. It lasts for one step.
+
+    `weights`, `grads` and the lists of `state` are this rank's parts. `controls` are arguments of the operators.
+    """
+
+    plan: BatchPlan
+    group: dict[str, Any]
+    params: list[torch.Tensor]
+    weights: list[torch.Tensor]
+    grads: list[torch.Tensor]
+    state: dict[str, list[torch.Tensor]]
+    lr: torch.Tensor = field(init=False)
+    controls: dict[str, Any] = field(init=False)
+
+    @property
+    def device(self) -> Device:
+        return self.plan.device
+
+    @property
+    def sharded(self) -> bool:
+        return self.plan.sharded
+
+    @functools.cached_property
+    def grad_addresses(self) -> list[int]:
+        return addresses_of(self.grads)
+
+    def prepare(self, spec: Spec, values: Mapping[str, Any]) -> Launch:
+        """Checks and plans a call of an elementwise operator, all of whose lists are this batch's own."""
+        if not self.plan.in_place:
+            return functools.partial(run, spec, values, self.device, None)
+        tensors = {parameter.python: values[parameter.python] for parameter in spec.tensors}
+        # The plan vouches for the weights and the state. Anything else that moves needs new descriptors.
+        others = [value.data_ptr() if isinstance(value, torch.Tensor) else value is None for value in tensors.values()]
+        # Out of the plan until all has gone well, so that an error cannot leave it half rebound.
+        call, planned_others, addresses = self.plan.calls.pop(spec, (None, None, self.grad_addresses))
+        if call is None or others != planned_others:
+            call = StandingCall(self.device, spec, {name: self._flat(value) for name, value in tensors.items()})
+            addresses = self.grad_addresses
+        call.plan({name: value for name, value in values.items() if name not in tensors})
+        if addresses != self.grad_addresses:
+            call.move(next(name for name in tensors if tensors[name] is self.grads), addresses, self.grad_addresses)
+        self.plan.calls[spec] = call, others, self.grad_addresses
+        return call.launch
+
+    def _flat(self, value: Any) -> Any:
+        """Device tensors of one dimension on the same memory, which they do not keep alive."""
+        if value is None:
+            return None
+        if isinstance(value, torch.Tensor):
+            return self._flat([value])[0]
+        dtype = as_dtype(value[0].dtype)
+        return [Tensor(Memory(self.device, t.data_ptr(), t.nbytes), (t.numel(),), dtype, (1,)) for t in value]
+
+
+class BatchPlan:
+    """What stays true of a batch while its weights and state stay where they are.
+
+    It holds addresses and no tensor, so that what the user drops or offloads is freed.
+    """
+
+    def __init__(
+        self,
+        positions: Sequence[int],
+        names: Sequence[str],
+        params: Sequence[torch.Tensor],
+        states: Sequence[Mapping[str, Any]],
+        slots: Sequence[str],
+        device: Device | None,
+    ) -> None:
+        """`positions` are those of `params` in their group, and `slots` the names of the state that is in use."""
+        self.positions, self.slots, self._names = positions, slots, names
+        self.sharded, self.sharding = is_dtensor(params[0]), sharding_of(params[0])
+        weights = list(map(local, params))
+        operands = list(map(as_operand, names, weights))
+        check_aliasing([(operand, True, position) for position, operand in enumerate(operands)])
+        self.place = weights[0].device
+        on_host = self.place.type == "cpu"
+        # Weights on the host are there on purpose, so they are not taken to an NPU unasked.
+        chosen = (device or os.environ.get("ASCENDSTEP_DEVICE") or "cpu") if on_host else device
+        self.device, _ = place(operands, chosen, None)
+        self.in_place = on_host == self.device.shares_host_memory and all(map(is_dense, weights))
+        self.calls: dict[Spec, tuple[StandingCall, list[Any], list[int]]] = {}
+        self._layouts = layouts_of(weights)
+        self._whereabouts = _whereabouts(weights, self._state_lists(states))
+
+    def batch(self, group: dict[str, Any], state: Mapping[torch.Tensor, Any]) -> Batch | None:
+        """This step's tensors, or None if a weight or its state has been moved, replaced or dropped."""
+        params = list(map(group["params"].__getitem__, self.positions))
+        weights = list(map(local, params)) if self.sharded else params
+        try:
+            lists = self._state_lists(list(map(state.__getitem__, params)))
+            if _whereabouts(weights, lists) != self._whereabouts or layouts_of(weights) != self._layouts:
+                return None
+        except (KeyError, TypeError, RuntimeError):
+            return None
+        grads = list(map(local_gradient if self.sharded else _GRAD, params))
+        return Batch(self, group, params, weights, self._usable(grads, weights), lists)
+
+    def _state_lists(self, states: Sequence[Mapping[str, Any]]) -> dict[str, list[torch.Tensor]]:
+        lists = {slot: list(map(operator.itemgetter(slot), states)) for slot in self.slots}
+        return {slot: list(map(local, tensors)) for slot, tensors in lists.items()} if self.sharded else lists
+
+    def _usable(self, grads: list[torch.Tensor], weights: list[torch.Tensor]) -> list[torch.Tensor]:
+        """Autograd lays a gradient out like its weight. One that the user has assigned may need a copy."""
+        try:
+            columns = zip(layouts_of(grads), self._layouts, strict=True)
+            odd = {i for ours, theirs in columns if ours != theirs for i in range(len(ours)) if ours[i] != theirs[i]}
+        except RuntimeError:  # A sparse tensor has no layout to read.
+            odd = set(range(len(grads)))
+        for index in sorted(odd):
+            _check_gradient(self._names[index], grads[index], weights[index])
+            if not lies_like(grads[index], weights[index]):
+                grads[index] = torch.empty_like(weights[index]).copy_(grads[index])
+        return grads
+
+
+def _whereabouts(weights: list[torch.Tensor], state: Mapping[str, list[torch.Tensor]]) -> list[list[int]]:
+    # The sizes, because a new tensor may be given the address of one that was freed.
+    sizes = [list(map(_NBYTES, tensors)) for tensors in state.values()]
+    return [addresses_of(weights), *map(addresses_of, state.values()), *sizes]

@@ -1,0 +1,252 @@
+"""What our optimizers share: everything but the update itself."""
+
+from __future__ import annotations
+
+import collections
+import itertools
+import math
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar
+
+import torch
+from torch._compile import _disable_dynamo
+from torch.optim.optimizer import ParamsT
+
+from ascendstep.device import Device
+from ascendstep.devices import get_device
+from ascendstep.errors import PARAM_INVALID, ArgumentError
+from ascendstep.ops.call import blaming
+from ascendstep.spec import MAX_LIST_LENGTH
+from ascendstep.torch.batch import Batch, BatchPlan, Launch, check_parameter
+from ascendstep.torch.controls import Controls, loss_scaling
+from ascendstep.torch.layout import is_dense
+from ascendstep.torch.options import check_max_grad_norm, check_rate
+from ascendstep.torch.sharding import enclosing_zero, is_dtensor, local, sharded_kinds, sharding_of
+from ascendstep.torch.state import MASTER, Slot, complete, loaded
+
+Group = dict[str, Any]
+
+# The version is an option of each group, since torch.distributed's checkpoints keep nothing else.
+_FORMAT_KEY, _FORMAT = "ascendstep_format", 1
+# For each group, a plan is kept for this many patterns of missing gradients.
+_PATTERNS_KEPT = 8
+_MASTER_SLOT = {MASTER: Slot(optional=True)}
+
+
+class FusedOptimizer(torch.optim.Optimizer):
+    """A step that unscales, clips by the global norm, skips on overflow and updates, with no wait on the host."""
+
+    # GradScaler then leaves `grad_scale` and `found_inf` on the optimizer, and always calls `step`.
+    _step_supports_amp_scaling = True
+    # Even without `max_grad_norm`, so that a gradient that is not finite skips the step.
+    _always_takes_norm: ClassVar[bool] = False
+    # A saved group without one of these comes from another kind of optimizer.
+    _telling_options: ClassVar[Sequence[str]] = ()
+
+    def __init__(
+        self, params: ParamsT, defaults: Group, max_grad_norm: float | None, device: Device | str | None
+    ) -> None:
+        self._device_name = None if device is None else get_device(device).name
+        self._forget_plans()
+        self._zero: weakref.ref[Any] | None = None
+        if (zero := enclosing_zero()) is not None:
+            self._zero = weakref.ref(zero)
+            zero._step_supports_amp_scaling = True
+        super().__init__(params, {**defaults, "max_grad_norm": max_grad_norm, _FORMAT_KEY: _FORMAT})
+
+    def _check_group(self, group: Group) -> None:
+        """Refuses bad values of the subclass's own options."""
+        raise NotImplementedError
+
+    def _state_layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
+        """The state that `param` needs, its master aside."""
+        raise NotImplementedError
+
+    def _start_state(self, state: dict[str, Any], names: Sequence[str]) -> None:
+        """Sets any of the slots `names`, which were just made, that must not start as zeros."""
+
+    def _prepare(self, batches: Sequence[Batch]) -> Iterable[Launch]:
+        """Checks and plans the update, and changes nothing."""
+        raise NotImplementedError
+
+    @property
+    def grad_norm(self) -> torch.Tensor | None:
+        """The last step's global norm, unscaled and before clipping, on the device. None if it took no norm."""
+        return self._controls.last_norm()
+
+    @property
+    def _partitioned(self) -> bool:
+        """Whether other ranks have other parameters, as under ZeroRedundancyOptimizer."""
+        return self._zero is not None and self._zero() is not None
+
+    def add_param_group(self, param_group: Group) -> None:
+        if isinstance(param_group, dict):
+            with blaming(type(self).__name__):
+                self._check_options({**self.defaults, **param_group}, lowest_rate=0.0)
+        super().add_param_group(param_group)
+
+    @_disable_dynamo
+    def step(self, closure: Callable[[], Any] | None = None, **passed: Any) -> Any:
+        """Takes one step, and returns what `closure` does. After a refusal, no weight or state has changed."""
+        # torch_npu's GradScaler passes this, and torch's warns if the signature names it.
+        npu_scaler = passed.pop("grad_scaler", None)
+        if passed:
+            raise TypeError(f"step() got an unexpected keyword argument {next(iter(passed))!r}")
+        loss = None
+        if closure is not None:
+            with torch.enable_grad():
+                loss = closure()
+        with torch.no_grad(), blaming(type(self).__name__):
+            batches = [batch for index in range(len(self.param_groups)) for batch in self._batches(index)]
+            for launch in [*self._prepare_controls(batches, npu_scaler), *self._prepare(batches)]:
+                launch()
+        for batch in batches:
+            torch.autograd.graph.increment_version(batch.params)
+        return loss
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """Takes our own state, or that of PyTorch's optimizer of the same name. It copies, and keeps float32."""
+        states: dict[torch.Tensor, Any] = {}
+
+        def take_states(_: object, saved: dict[str, Any]) -> dict[str, Any]:
+            with torch.no_grad(), blaming(f"{type(self).__name__}.load_state_dict"):
+                groups = self._loaded_groups(saved)
+                states.update(self._loaded_states(saved["state"], groups))
+            return {"state": {}, "param_groups": groups}
+
+        # As the innermost hooks, so that the user's own see what they would with PyTorch's optimizers.
+        with (
+            self.register_load_state_dict_pre_hook(take_states),
+            self.register_load_state_dict_post_hook(lambda _: self.state.update(states), prepend=True),
+        ):
+            super().load_state_dict(state_dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_device_name": self._device_name, "_zero": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._forget_plans()
+
+    def _forget_plans(self) -> None:
+        self._plans: dict[int, dict[bytes, list[BatchPlan]]] = collections.defaultdict(dict)
+        self._controls = Controls()
+
+    def _check_options(self, group: Group, lowest_rate: float = -math.inf) -> None:
+        """A schedule that ends at 0 may overshoot, so only a new group's rate must not be negative."""
+        check_rate(group["lr"], lowest_rate)
+        check_max_grad_norm(group["max_grad_norm"])
+        if group.get("differentiable"):
+            raise ArgumentError("differentiable is True, but autograd cannot see into a kernel", PARAM_INVALID)
+        self._check_group(group)
+
+    def _layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
+        layout = self._state_layout(group, param)
+        return {**layout, **_MASTER_SLOT} if param.dtype in (torch.float16, torch.bfloat16) else layout
+
+    def _batches(self, index: int) -> list[Batch]:
+        group = self.param_groups[index]
+        self._check_options(group)
+        pattern = bytes([param.grad is not None for param in group["params"]])
+        known = self._plans[index]
+        plans = known.pop(pattern, None)
+        batches = None if plans is None else self._follow(plans, group)
+        if batches is None:
+            batches = self._follow(self._plan(index, pattern), group)
+            assert batches is not None
+        known[pattern] = [batch.plan for batch in batches]
+        if len(known) > _PATTERNS_KEPT:
+            del known[next(iter(known))]
+        for batch in batches:
+            batch.lr = self._controls.scalar(("lr", index), batch.plan.place, group["lr"])
+        return batches
+
+    def _follow(self, plans: Sequence[BatchPlan], group: Group) -> list[Batch] | None:
+        """None if a plan is out of date."""
+        batches = []
+        for plan in plans:
+            batch = plan.batch(group, self.state)
+            if batch is None or tuple(self._layout(group, batch.params[0])) != plan.slots:
+                return None
+            batches.append(batch)
+        return batches
+
+    def _plan(self, index: int, pattern: bytes) -> list[BatchPlan]:
+        group = self.param_groups[index]
+        params = group["params"]
+        # A tied parameter that is listed twice still takes one step.
+        positions = {id(params[i]): i for i in itertools.compress(range(len(params)), pattern)}.values()
+        names = {i: self._name(index, i) for i in positions}
+        for i in positions:
+            check_parameter(names[i], params[i])
+
+        kinds = collections.defaultdict(list)
+        earlier_at: collections.Counter[int] = collections.Counter()
+        for i in positions:
+            param, weight, layout = params[i], local(params[i]), self._layout(group, params[i])
+            if made := complete(self.state[param], layout, param, names[i]):
+                self._start_state(self.state[param], made)
+            # Different parameters on the same memory each take their step, in launches of their own.
+            turn = earlier_at[weight.data_ptr()]
+            earlier_at[weight.data_ptr()] += weight.numel() > 0
+            placing = (weight.device, is_dtensor(param), sharding_of(param), is_dense(weight), turn)
+            kinds[tuple(layout), weight.dtype, placing].append(i)
+
+        device = None if self._device_name is None else get_device(self._device_name)
+        plans = []
+        for (slots, *_), members in kinds.items():
+            for start in range(0, len(members), MAX_LIST_LENGTH):
+                chosen = members[start : start + MAX_LIST_LENGTH]
+                tensors = [params[i] for i in chosen]
+                states = [self.state[param] for param in tensors]
+                plans.append(BatchPlan(chosen, [names[i] for i in chosen], tensors, states, slots, device))
+        return plans
+
+    def _name(self, index: int, position: int) -> str:
+        names = self.param_groups[index].get("param_names")
+        # ZeroRedundancyOptimizer passes on the names of all ranks' parameters.
+        return names[position] if names and not self._partitioned else f"parameter {position} of group {index}"
+
+    def _prepare_controls(self, batches: Sequence[Batch], npu_scaler: Any) -> list[Launch]:
+        groups = self.param_groups
+        take_norm = self._always_takes_norm or any(group["max_grad_norm"] is not None for group in groups)
+        zero = None if self._zero is None else self._zero()
+        scaling = loss_scaling(self if zero is None else zero, npu_scaler)
+        remote = []
+        if take_norm or scaling["found_inf"] is not None:
+            remote = sharded_kinds(param for group in groups for param in group["params"])
+            if zero is not None:
+                remote.append((next(p for group in zero.param_groups for p in group["params"]).device, ()))
+        ranks = () if zero is None else (zero.process_group,)
+        return self._controls.prepare(batches, remote, ranks, scaling, take_norm)
+
+    def _loaded_groups(self, saved: Mapping[str, Any]) -> list[Group]:
+        if not {"state", "param_groups"} <= saved.keys():
+            raise ArgumentError("this is not an optimizer's state: it lacks `state` or `param_groups`", PARAM_INVALID)
+        found, expected = ([len(g["params"]) for g in groups] for groups in (saved["param_groups"], self.param_groups))
+        if found != expected:
+            raise ArgumentError(f"the saved groups have {found} parameters, but must have {expected}", PARAM_INVALID)
+        groups = []
+        for theirs, ours in zip(saved["param_groups"], self.param_groups, strict=True):
+            if theirs.get(_FORMAT_KEY, _FORMAT) != _FORMAT:
+                raise ArgumentError(
+                    f"the state has format {theirs[_FORMAT_KEY]}, and needs a newer ascendstep", PARAM_INVALID
+                )
+            if lacking := [option for option in self._telling_options if option not in theirs]:
+                raise ArgumentError(
+                    f"the saved groups lack {', '.join(lacking)}, so they are another optimizer's", PARAM_INVALID
+                )
+            groups.append({option: ours[option] for option in self.defaults if option in ours} | theirs)
+            self._check_options(groups[-1])
+        return groups
+
+    def _loaded_states(self, saved: Mapping[Any, Any], groups: Sequence[Group]) -> dict[torch.Tensor, Any]:
+        return {
+            param: loaded(saved[key], self._layout(group, param), param, self._name(index, position))
+            for index, group in enumerate(groups)
+            for position, (key, param) in enumerate(
+                zip(group["params"], self.param_groups[index]["params"], strict=True)
+            )
+            if key in saved
+        }

@@ -1,0 +1,67 @@
+"""The ways in which `torch.distributed` spreads parameters over ranks. Under DDP each rank has all of them."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+
+# The process groups over which a sum must run to take in a whole tensor. Empty for a tensor that is all here.
+Sharding = tuple[Any, ...]
+
+
+def is_dtensor(tensor: object) -> bool:
+    # Importing it takes a second, and only someone who has can hold one.
+    module = sys.modules.get("torch.distributed.tensor")
+    return module is not None and isinstance(tensor, module.DTensor)
+
+
+def local(tensor: Any) -> torch.Tensor:
+    """This rank's part."""
+    part: torch.Tensor = tensor.to_local() if is_dtensor(tensor) else tensor
+    return part
+
+
+def local_gradient(param: Any) -> torch.Tensor:
+    """The part that goes with `local(param)`. Tensor parallelism can leave a gradient as partial sums."""
+    grad = param.grad
+    if is_dtensor(grad) and grad.placements != param.placements:
+        grad = grad.redistribute(placements=param.placements)
+    return local(grad)
+
+
+def sharding_of(param: Any) -> Sharding:
+    if not is_dtensor(param):
+        return ()
+    mesh = param.device_mesh
+    return tuple(mesh.get_group(axis) for axis, place in enumerate(param.placements) if not place.is_replicate())
+
+
+def sharded_kinds(params: Iterable[Any]) -> list[tuple[torch.device, Sharding]]:
+    """Each device and sharding that the DTensors among `params` have, in an order that all ranks agree on."""
+    if "torch.distributed.tensor" not in sys.modules:
+        return []
+    examples = {(param.device_mesh, param.placements): param for param in params if is_dtensor(param)}
+    return list(dict.fromkeys((local(param).device, sharding_of(param)) for param in examples.values()))
+
+
+def sum_over(groups: Sharding, tensor: torch.Tensor) -> None:
+    for group in groups:
+        torch.distributed.all_reduce(tensor, group=group)
+
+
+def enclosing_zero() -> Any:
+    """The ZeroRedundancyOptimizer that is constructing the caller, if any.
+
+    It hands its optimizer one rank's parameters, and no sign that there are others. So only the call stack can tell.
+    """
+    module = sys.modules.get("torch.distributed.optim.zero_redundancy_optimizer")
+    frame = inspect.currentframe()
+    while module is not None and frame is not None:
+        if frame.f_globals is vars(module) and "self" in frame.f_locals:
+            return frame.f_locals["self"]
+        frame = frame.f_back
+    return None

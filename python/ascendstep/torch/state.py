@@ -1,0 +1,94 @@
+"""A parameter's state: making it, and fitting what was loaded or moved to the parameter as it is now."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from ascendstep.errors import PARAM_INVALID, ArgumentError
+from ascendstep.torch.layout import lies_like
+from ascendstep.torch.sharding import is_dtensor, local
+
+MASTER = "master"
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One tensor of state. Without a `shape` it has the parameter's shape, order in memory and sharding."""
+
+    shape: tuple[int, ...] | None = None
+    dtype: torch.dtype = torch.float32
+    optional: bool = False
+    """Saved state may lack it."""
+
+    def blank(self, param: torch.Tensor) -> torch.Tensor:
+        if self.shape is None:
+            return torch.empty_like(param, dtype=self.dtype)
+        return torch.empty(self.shape, dtype=self.dtype, device=local(param).device)
+
+    def holds(self, value: Any, param: torch.Tensor) -> bool:
+        """Whether a kernel can use `value`, which has passed `check`, as it is."""
+        if not isinstance(value, torch.Tensor) or (value.dtype, value.device) != (self.dtype, param.device):
+            return False
+        return lies_like(local(value), local(param)) if self.shape is None else value.is_contiguous()
+
+    def check(self, name: str, value: Any, param: torch.Tensor) -> None:
+        shape = tuple(param.shape) if self.shape is None else self.shape
+        # Early versions of PyTorch saved step counts as numbers.
+        if shape == () and isinstance(value, numbers.Real):
+            return
+        if not isinstance(value, torch.Tensor) or value.layout != torch.strided:
+            raise ArgumentError(f"{name} must be a dense tensor of shape {shape}", PARAM_INVALID)
+        if value.shape != shape:
+            raise ArgumentError(f"{name} has shape {tuple(value.shape)}, but must have shape {shape}", PARAM_INVALID)
+        if is_dtensor(value) != (self.shape is None and is_dtensor(param)):
+            raise ArgumentError(
+                f"{name} is not sharded like its parameter. "
+                "Load it with torch.distributed.checkpoint.state_dict.set_optimizer_state_dict",
+                PARAM_INVALID,
+            )
+
+    def copy_of(self, value: Any, param: torch.Tensor) -> torch.Tensor:
+        blank = self.blank(param)
+        return blank.copy_(value) if isinstance(value, torch.Tensor) else blank.fill_(value)
+
+
+def complete(state: dict[str, Any], layout: Mapping[str, Slot], param: torch.Tensor, owner: str) -> list[str]:
+    """Makes `state` ready for a kernel. Returns the names of the slots that were missing, and are now zeros."""
+    given = _checked(state, layout, param, owner)
+    missing = [name for name in layout if name not in given]
+    fitted = {name: layout[name].copy_of(v, param) for name, v in given.items() if not layout[name].holds(v, param)}
+    made = {name: layout[name].blank(param) for name in missing}
+    for name, blank in made.items():
+        blank.copy_(param) if name == MASTER else blank.zero_()
+    state.update(fitted | made)
+    if MASTER not in layout:
+        state.pop(MASTER, None)
+    return missing
+
+
+def loaded(saved: Any, layout: Mapping[str, Slot], param: torch.Tensor, owner: str) -> dict[str, Any]:
+    """A checked copy of a parameter's saved state. PyTorch's loader would round it to the parameter's dtype."""
+    if not isinstance(saved, Mapping):
+        raise ArgumentError(f"the state of {owner} is a {type(saved).__name__}, but must be a dict", PARAM_INVALID)
+    given = _checked(saved, layout, param, owner)
+    if saved and (lacking := [name for name, slot in layout.items() if name not in given and not slot.optional]):
+        raise ArgumentError(f"the state of {owner} lacks {', '.join(lacking)}", PARAM_INVALID)
+    # An option that is off now, such as the momentum, may need its state again.
+    unused = {
+        name: value.to(param.device, copy=True) if isinstance(value, torch.Tensor) else value
+        for name, value in saved.items()
+        if name not in layout and name != MASTER
+    }
+    return {name: layout[name].copy_of(value, param) for name, value in given.items()} | unused
+
+
+def _checked(state: Mapping[str, Any], layout: Mapping[str, Slot], param: torch.Tensor, owner: str) -> dict[str, Any]:
+    given = {name: state[name] for name in layout if state.get(name) is not None}
+    for name, value in given.items():
+        layout[name].check(f"{name} of {owner}", value, param)
+    return given
