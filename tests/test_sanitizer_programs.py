@@ -70,6 +70,15 @@ def test_example_prints_what_the_page_shows(defines, status, compile_with, tmp_p
     assert f"./a.out\n{result.stderr if status else result.stdout}```" in PAGE
 
 
+def test_matmul_example_prints_what_the_page_shows(compile_with, tmp_path):
+    built = compile_with("multiply_matrices.cpp", "-o", tmp_path / "example", cwd=ROOT / "examples")
+    assert (built.returncode, built.stderr) == (0, "")
+    assert f"./a.out\n{run(tmp_path / 'example', check=True).stdout}```" in PAGE
+    result = run(tmp_path / "example", env={"ASCENDSTEP_BLAS": str(tmp_path / "absent.so")})
+    assert result.returncode == 1
+    assert "needs the package scipy-openblas32" in result.stderr
+
+
 def test_launcher_sets_tiling_key_mode_and_soc(compile_with, tmp_path):
     built = compile_with("-xc++", "-", "-o", tmp_path / "launcher", input=LAUNCHER)
     assert built.returncode == 0, built.stderr

@@ -99,11 +99,15 @@ int64_t GetBlockIdx() { return Core::Current().index; }
 int64_t GetBlockNum() { return Core::Current().grid.launch.blockDim; }
 int64_t GetTaskRation() { return Core::Current().grid.CoresPerBlock(); }
 int64_t GetSubBlockIdx() { return GetBlockIdx() % GetTaskRation(); }
-GM_ADDR GetSysWorkSpacePtr() { return Core::Current().grid.launch.workspace; }
 
-// In CPU debugging the launch has no system workspace, and the argument is all the user's.
+GM_ADDR GetSysWorkSpacePtr() {
+    const ascendstep::sim::Launch& launch = Core::Current().grid.launch;
+    return launch.separateSystemWorkspace ? launch.separateSystemWorkspace : launch.workspace;
+}
+
+// In CPU debugging the system's part is elsewhere, and the argument is all the user's.
 GM_ADDR GetUserWorkspace(GM_ADDR workspace) {
-    const auto system = reinterpret_cast<uintptr_t>(GetSysWorkSpacePtr());
+    const auto system = reinterpret_cast<uintptr_t>(Core::Current().grid.launch.workspace);
     return system ? reinterpret_cast<GM_ADDR>(system + ascendstep::kSystemWorkspaceBytes) : workspace;
 }
 

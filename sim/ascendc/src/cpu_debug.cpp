@@ -1,5 +1,6 @@
 // Behind tikicpulib.h.
 #include <cstdlib>
+#include <memory>
 #include <new>
 
 #include "ascendstep/launch.h"
@@ -60,7 +61,8 @@ void RunOrExit(const char* name, uint32_t blockDim, std::function<void()> kernel
     launch.tilingKey = tilingKey;
     launch.kernel = std::move(kernel);
     launch.coresPerBlock = kernelMode == KernelMode::MIX_MODE ? 2 : 1;
-    launch.isCpuDebugging = true;
+    const std::unique_ptr<uint8_t[]> systemWorkspace(new uint8_t[kSystemWorkspaceBytes]);
+    launch.separateSystemWorkspace = systemWorkspace.get();
     if (const auto report = sim::Run(launch)) Exit(*report);
 }
 

@@ -18,9 +18,8 @@ void RequireSystemWorkspace(const Site& site, const sim::Launch& launch, const v
     constexpr char kFix[] =
         "pass GetSysWorkSpacePtr(), and add GetLibApiWorkSpaceSize() to the tiling's workspace size";
     uint64_t bytes = workspace && workspace == launch.workspace ? launch.workspaceBytes : 0;
-    if (launch.isCpuDebugging) {
-        // There the launcher provides it, unless the kernel passes one of its arguments.
-        if (!workspace) return;
+    if (launch.separateSystemWorkspace) {
+        if (workspace == launch.separateSystemWorkspace) return;
         const auto address = reinterpret_cast<uintptr_t>(workspace);
         if (const std::optional<Range> allocation = FindAllocation(address)) bytes = allocation->end - address;
     }

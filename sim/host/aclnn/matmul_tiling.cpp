@@ -37,6 +37,7 @@ int32_t MatmulApiTilingBase::EnableBias(bool isBias) {
 
 int32_t MatmulApiTilingBase::SetShape(int32_t m, int32_t n, int32_t k) {
     shape_ = {m, n, k};
+    if (result_.M == 0) SetOrgShape(m, n, k);
     return 0;
 }
 
@@ -72,6 +73,9 @@ int32_t MatmulApiTilingBase::SetTraverse(MatrixTraverse traverse) {
 }
 
 int64_t MatmulApiTilingBase::GetTiling(TCubeTiling& tiling) {
+    if (shape_.m == kFree) shape_.m = result_.M;
+    if (shape_.n == kFree) shape_.n = result_.N;
+    if (shape_.k == kFree) shape_.k = result_.Ka;
     const bool hasShapes = result_.M > 0 && std::min({shape_.m, shape_.n, shape_.k}) > 0;
     if (!hasShapes || !HasLegalTypes() || !SplitOverCores() || !FitBuffers()) return kRefused;
     tiling = result_;

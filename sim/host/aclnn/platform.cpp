@@ -1,3 +1,5 @@
+#include <deque>
+
 #include "backends/backend.h"
 
 namespace platform_ascendc {
@@ -28,5 +30,16 @@ void PlatformAscendC::GetCoreMemSize(const CoreMemType& memType, uint64_t& size)
 }
 
 SocVersion PlatformAscendC::GetSocVersion() const { return SocVersion::ASCEND910B; }
+
+PlatformAscendC* PlatformAscendCManager::GetInstance(const char* name) {
+    struct Chip {
+        explicit Chip(const ascendstep::Soc& soc) : infos(fe::PlatFormInfos::Of(soc)) {}
+        fe::PlatFormInfos infos;
+        PlatformAscendC platform{&infos};
+    };
+    static std::deque<Chip> chips(std::begin(ascendstep::kSocs), std::end(ascendstep::kSocs));
+    const ascendstep::Soc* soc = name ? ascendstep::FindSoc(name) : ascendstep::kSocs;
+    return soc ? &chips[soc - ascendstep::kSocs].platform : nullptr;
+}
 
 }  // namespace platform_ascendc

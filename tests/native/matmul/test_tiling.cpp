@@ -47,6 +47,16 @@ TEST(TheTilingKeepsWhatWasFixed) {
     CHECK((std::array{t.singleCoreM, t.singleCoreN, t.usedCoreNum} == std::array{256, 320, 4}));
 }
 
+TEST(EitherShapeStandsInForTheOther) {
+    for (const bool setsOrgShape : {false, true}) {
+        matmul_tiling::MatmulApiTiling tiler;
+        setsOrgShape ? tiler.SetOrgShape(3, 5, 7) : tiler.SetShape(3, 5, 7);
+        const TCubeTiling t = TilingOf(std::move(tiler));
+        CHECK(
+            (std::array{t.M, t.N, t.Kb, t.singleCoreM, t.singleCoreN, t.singleCoreK} == std::array{3, 5, 7, 3, 5, 7}));
+    }
+}
+
 TEST(ImpossibleTilingsAreRefused) {
     using Spoil = void (*)(MultiCoreMatmulTiling&);
     for (const Spoil spoil : std::initializer_list<Spoil>{

@@ -27,8 +27,8 @@ struct Launch {
     std::function<void()> kernel;
     // Vector cores in each block, unless the kernel declares its type: 2 where it also has the block's matrix core.
     uint32_t coresPerBlock = 1;
-    // Such a launch has no `workspace`: the kernel takes its own as an argument.
-    bool isCpuDebugging = false;
+    // CPU debugging has this in place of `workspace`. The user's part is then an argument like any other.
+    uint8_t* separateSystemWorkspace = nullptr;
 };
 
 // Runs a kernel to its end on the calling thread, and returns the report if it broke a rule.

@@ -5,9 +5,44 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "kernel_tiling/kernel_tiling.h"
 #include "tiling/platform/platform_ascendc.h"
+
+namespace optiling {
+
+// The same data behind accessors, which is how most host code holds it.
+class TCubeTiling {
+public:
+#define ASCENDSTEP_ACCESSORS(name)                      \
+    int32_t get_##name() const { return fields_.name; } \
+    void set_##name(int32_t value) { fields_.name = value; }
+    ASCENDSTEP_CUBE_TILING_FIELDS(ASCENDSTEP_ACCESSORS)
+#undef ASCENDSTEP_ACCESSORS
+
+    size_t GetDataSize() const { return sizeof(fields_); }
+
+    // It writes nothing to a buffer that is too small.
+    void SaveToBuffer(void* data, size_t capacity) const {
+        if (capacity >= sizeof(fields_)) std::memcpy(data, &fields_, sizeof(fields_));
+    }
+
+    friend ::TCubeTiling& FieldsOf(TCubeTiling& tiling) { return tiling.fields_; }
+
+private:
+    ::TCubeTiling fields_;
+};
+
+}  // namespace optiling
+
+// To a kernel these are macros, and a program may hold its kernel and its tiling in one file.
+#pragma push_macro("DT_FLOAT")
+#undef DT_FLOAT
+#pragma push_macro("DT_FLOAT16")
+#undef DT_FLOAT16
+#pragma push_macro("DT_BF16")
+#undef DT_BF16
 
 namespace matmul_tiling {
 
@@ -31,6 +66,7 @@ public:
     int32_t EnableBias(bool isBiasIn = false);
     int32_t SetBias(bool isBiasIn = false) { return EnableBias(isBiasIn); }
 
+    // Either shape stands in for the other, if only one is set.
     int32_t SetShape(int32_t m, int32_t n, int32_t k);
     int32_t SetOrgShape(int32_t orgMIn, int32_t orgNIn, int32_t orgKIn);
     int32_t SetOrgShape(int32_t orgMIn, int32_t orgNIn, int32_t orgKaIn, int32_t orgKbIn);
@@ -44,6 +80,7 @@ public:
 
     // Returns -1 if there is no tiling.
     int64_t GetTiling(TCubeTiling& tiling);
+    int64_t GetTiling(optiling::TCubeTiling& tiling) { return GetTiling(FieldsOf(tiling)); }
 
 protected:
     struct Sides {
@@ -95,3 +132,7 @@ private:
 };
 
 }  // namespace matmul_tiling
+
+#pragma pop_macro("DT_FLOAT")
+#pragma pop_macro("DT_FLOAT16")
+#pragma pop_macro("DT_BF16")

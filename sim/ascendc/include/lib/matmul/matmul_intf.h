@@ -108,11 +108,16 @@ public:
 
     // enAtomic is 0 to store, 1 to add, 2 for the maximum and 3 for the minimum.
     template <bool sync = true>
-    void IterateAll(const GlobalTensor<Output>& gm, uint8_t enAtomic = 0, ASCENDSTEP_CALLER) {
+    void IterateAll(const GlobalTensor<Output>& gm, uint8_t enAtomic = 0, bool enSequentialWrite = false,
+                    ASCENDSTEP_CALLER) {
         static_assert(sync, "The simulator has only the synchronous IterateAll");
+        if (enSequentialWrite) aicore::FailAssertion("!enSequentialWrite, which the simulator needs,", caller);
         object_.c.place = PlaceOf(gm);
         aicore::SendProduct({"IterateAll", caller}, object_, enAtomic);
     }
+
+    // Only older chips need one.
+    void SetLocalWorkspace(const LocalTensor<uint8_t>&) {}
 
     void End(ASCENDSTEP_CALLER) { aicore::SendSettings({"End", caller}, object_); }
 

@@ -32,4 +32,11 @@ private:
     fe::PlatFormInfos* platformInfo_;
 };
 
+// For tiling outside an operator, as programs that launch a kernel directly do it.
+class __attribute__((visibility("default"))) PlatformAscendCManager {
+public:
+    // Null if there is no such chip. Without a name, the first that the simulator lists.
+    static PlatformAscendC* GetInstance(const char* customSocVersion = nullptr);
+};
+
 }  // namespace platform_ascendc
