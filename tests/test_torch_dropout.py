@@ -69,6 +69,13 @@ def test_any_rank_and_layout(shape, inplace):
     assert torch.equal(run(torch.clone), run(lambda leaf: torch.stack([leaf, leaf], -1)[..., 0]))
 
 
+def test_the_result_may_be_changed_in_place():
+    x = torch.ones(100, requires_grad=True)
+    y = dropout(x, 0.5).mul_(3)
+    y.sum().backward()
+    assert torch.equal(x.grad, y)
+
+
 def test_second_derivatives():
     x = torch.ones(200, requires_grad=True)
     y = dropout(x, 0.5)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ascendstep.device import Device
 from ascendstep.dtypes import ACL_DTYPES, as_dtype, bfloat16
 from ascendstep.errors import PARAM_INVALID, PARAM_NULLPTR, ArgumentError
+from ascendstep.huge_pages import prefer_huge_pages
 from ascendstep.memory import Memory, address_of
 from ascendstep.tensor import Shape, Tensor, empty, to_device
 
@@ -99,7 +100,9 @@ class TorchHostOperand(ArrayOperand):
 
     def new(self, shape: Shape, dtype: np.dtype[Any]) -> Any:
         torch = sys.modules["torch"]
-        return torch.empty(shape, dtype=getattr(torch, dtype.name), device="cpu")
+        tensor = torch.empty(shape, dtype=getattr(torch, dtype.name), device="cpu")
+        prefer_huge_pages(tensor.data_ptr(), tensor.nbytes)
+        return tensor
 
     def mark_written(self) -> None:
         sys.modules["torch"].autograd.graph.increment_version(self.value)

@@ -10,6 +10,7 @@ import torch
 from ascendstep import ops
 from ascendstep.device import Device
 from ascendstep.errors import PARAM_INVALID, ArgumentError
+from ascendstep.ops.operands import as_operand
 from ascendstep.spec import mask_bytes
 
 _DTYPES = (torch.float32, torch.float16, torch.bfloat16)
@@ -58,9 +59,9 @@ class _DoMask(torch.autograd.Function):
     ) -> torch.Tensor:
         ctx.save_for_backward(mask)
         ctx.p, ctx.device = p, device
-        # The kernel is elementwise, so torch's ranks above 8 need only another view.
         source = x.contiguous()
-        result = source if inplace or source is not x else torch.empty_like(source)
+        result = source if inplace or source is not x else _empty_like(source)
+        # The kernel is elementwise, so torch's ranks above 8 need only another view.
         ops.dropout_do_mask(source.view(-1), mask, p, out=result.view(-1), device=device)
         if not inplace:
             return result
@@ -75,6 +76,12 @@ class _DoMask(torch.autograd.Function):
 
 def _masked(x: torch.Tensor, mask: torch.Tensor, p: float, inplace: bool, device: Device | str | None) -> torch.Tensor:
     result: torch.Tensor = _DoMask.apply(x, mask, p, inplace, device)  # type: ignore[no-untyped-call]
+    return result
+
+
+def _empty_like(x: torch.Tensor) -> torch.Tensor:
+    operand = as_operand("input", x)
+    result: torch.Tensor = operand.new(operand.shape, operand.dtype)
     return result
 
 
