@@ -73,6 +73,8 @@ public:
     int32_t SetFixSplit(int32_t baseMIn = -1, int32_t baseNIn = -1, int32_t baseKIn = -1);
     int32_t SetBufferSpace(int32_t l1Size = -1, int32_t l0CSize = -1, int32_t ubSize = -1, int32_t btSize = -1);
     int32_t SetTraverse(MatrixTraverse traverse);
+    // 0 for CFG_NORM and 1 for CFG_MDL. The tilings made here suit both.
+    void SetMatmulConfigParams(int32_t /*mmConfigTypeIn*/ = 1) {}
 
     int32_t GetBaseM() const { return result_.baseM; }
     int32_t GetBaseN() const { return result_.baseN; }
