@@ -5,6 +5,7 @@
 #include "ascendstep/ascendc/copy.h"
 #include "ascendstep/ascendc/elementwise.h"
 #include "ascendstep/ascendc/kernel.h"
+#include "ascendstep/ascendc/library.h"
 #include "ascendstep/ascendc/queue.h"
 #include "ascendstep/ascendc/rearrange.h"
 #include "ascendstep/ascendc/reduce.h"

@@ -36,7 +36,7 @@ constexpr bool Mentions(std::string_view formula, char variable) {
     return false;
 }
 
-enum class Form { UNARY, BINARY, BITWISE, WIDE_BINARY, SCALAR, WIDE_SCALAR, LIBRARY };
+enum class Form { UNARY, BINARY, BITWISE, WIDE_BINARY, SCALAR, WIDE_SCALAR, ROUTINE, SCALAR_ROUTINE };
 
 #define ASCENDSTEP_DEFINE(name, form, formula, ...)                                   \
     struct name##Rule {                                                               \

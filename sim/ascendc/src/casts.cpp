@@ -78,7 +78,11 @@ void CastLoop(const Stretch& stretch) {
     const auto* src = reinterpret_cast<const From*>(stretch.src[0]);
     const auto mode = static_cast<RoundMode>(stretch.option);
     const size_t count = stretch.count;
-    if constexpr (!std::is_integral_v<To> && !std::is_same_v<To, From>) {
+    if constexpr (std::is_same_v<From, int32_t> && std::is_same_v<To, half>) {
+        const float scale = Load<half>(&stretch.scalar);
+        for (size_t i = 0; i < count; ++i) dst[i] = static_cast<float>(src[i]) * scale;
+        return;
+    } else if constexpr (!std::is_integral_v<To> && !std::is_same_v<To, From>) {
         if (mode == RoundMode::CAST_NONE || mode == RoundMode::CAST_RINT) {
 #pragma omp simd
             for (size_t i = 0; i < count; ++i) dst[i] = static_cast<To>(Widen(src[i]));

@@ -115,6 +115,7 @@ void Trap(aicore::Caller caller) {
     aicore::Fail(aicore::rule::kMisuse, {"Trap", caller}, {"stops the kernel"}, {"see the condition that led here"});
 }
 
+void SetDeqScale(half scale) { Core::Current().deqScale = scale; }
 void SetAtomicNone() { Core::Current().atomic.reset(); }
 void SetMaskCount() { Core::Current().mask.isCounter = true; }
 void SetMaskNorm() { Core::Current().mask.isCounter = false; }

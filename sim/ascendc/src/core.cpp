@@ -48,8 +48,8 @@ void Core::RequireNothingLeftOver() const {
     }
 }
 
-void Core::RequireDefined(const Site& site, const char* name, const Local& tensor, const Range& bytes) const {
-    undefined.ForEach(BitsOfBytes(bytes), [&](const Range& bits) {
+void Core::RequireDefinedBits(const Site& site, const char* name, const Local& tensor, const Range& used) const {
+    undefined.ForEach(used, [&](const Range& bits) {
         Fail(rule::kUninitialised, site,
              {"uses bytes ", bits.begin / kByteBits - tensor.address, " to ",
               DivideUp(bits.end, kByteBits) - tensor.address, " of ", name,
@@ -60,7 +60,7 @@ void Core::RequireDefined(const Site& site, const char* name, const Local& tenso
 }
 
 void Core::Move(uint64_t target, const Range& source) {
-    std::memcpy(ub + target, ub + source.begin, source.Size());
+    std::memmove(ub + target, ub + source.begin, source.Size());
     const uint64_t shift = (target - source.begin) * kByteBits;
     std::vector<Range> moved;
     undefined.ForEach(BitsOfBytes(source), [&](const Range& bits) { moved.push_back(bits); });

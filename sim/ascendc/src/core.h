@@ -37,7 +37,12 @@ struct Core {
     static Core& Current();
 
     void RequireNothingLeftOver() const;
-    void RequireDefined(const Site& site, const char* name, const Local& tensor, const Range& bytes) const;
+    void RequireDefined(const Site& site, const char* name, const Local& tensor, const Range& bytes) const {
+        RequireDefinedBits(site, name, tensor, BitsOfBytes(bytes));
+    }
+    void RequireDefinedBits(const Site& site, const char* name, const Local& tensor, const Range& used) const;
+
+    bool Bit(uint64_t bit) const { return ub[bit / kByteBits] >> bit % kByteBits & 1; }
 
     // Copies bytes of the Unified Buffer, and with them whether they are defined.
     void Move(uint64_t target, const Range& source);
@@ -58,6 +63,8 @@ struct Core {
     RangeSet undefined{true};
     MaskRegister mask;
     std::optional<AtomicMode> atomic;
+    std::optional<half> deqScale;
+    std::optional<uint64_t> accumulator;  // The bits of the last count-form ReduceSum, if they are defined.
     // For telling a loop that polls global memory.
     std::set<uint64_t> recentReads;
     uint32_t repeatedReads = 0;

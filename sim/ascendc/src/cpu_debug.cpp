@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <memory>
 #include <new>
+#include <set>
 
 #include "ascendstep/launch.h"
 #include "report.h"
@@ -16,6 +17,7 @@ constexpr int kGarbage = 0xFF;
 
 KernelMode kernelMode = KernelMode::AIV_MODE;
 uint64_t tilingKey = 0;
+std::set<void*> allocated;
 
 [[noreturn]] void Exit(const std::string& message) {
     std::fprintf(stderr, "ascendstep: %s\n", message.c_str());
@@ -38,10 +40,13 @@ void* AscendC::GmAlloc(size_t bytes) {
     void* address = operator new(bytes, kAlignment);
     std::memset(address, kGarbage, bytes);
     ascendstep::sim::RegisterGlobal(address, bytes);
+    allocated.insert(address);
     return address;
 }
 
 void AscendC::GmFree(void* address) {
+    if (!address) return;
+    if (!allocated.erase(address)) Exit("GmFree is given memory that is not from GmAlloc, or was freed already");
     ascendstep::sim::UnregisterGlobal(address);
     operator delete(address, kAlignment);
 }

@@ -32,8 +32,6 @@ void RequireNoPartialOverlap(const Site& site, const Streams& streams, size_t so
 
 bool IsSelect(const Streams& streams) { return streams.size() > 1 && streams.back().bits == 1; }
 
-bool BitAt(const Core& core, uint64_t bit) { return core.ub[bit / kByteBits] >> bit % kByteBits & 1; }
-
 // The bits of a run whose result will be undefined, counted from its start.
 // A defined 0 settles an And, and a defined 1 an Or.
 std::vector<Range> UndefinedBitwise(const Core& core, const Lanewise& call, const Run& run) {
@@ -45,7 +43,7 @@ std::vector<Range> UndefinedBitwise(const Core& core, const Lanewise& call, cons
             Range open{bits.begin - own.begin, bits.end - own.begin};
             const auto settle = [&](const Range& defined) {
                 for (uint64_t bit = defined.begin; bit < defined.end; ++bit) {
-                    if (BitAt(core, bit) != (call.bitwise == Op::kOr)) continue;
+                    if (core.Bit(bit) != (call.bitwise == Op::kOr)) continue;
                     if (open.begin < bit - other) result.push_back({open.begin, bit - other});
                     open.begin = bit - other + 1;
                 }
@@ -70,7 +68,7 @@ std::vector<Range> UndefinedLanewise(const Core& core, const Lanewise& call, con
             if (!IsSelect(streams) || index == last) return lanes.push_back(part);
             const uint64_t firstBit = BitsOfRun(streams, last, run).begin;
             for (uint64_t lane = part.begin; lane < part.end; ++lane) {
-                const size_t picked = BitAt(core, firstBit + lane) ? 1 : 2;
+                const size_t picked = core.Bit(firstBit + lane) ? 1 : 2;
                 if (picked == index) lanes.push_back({lane, lane + 1});
             }
         });

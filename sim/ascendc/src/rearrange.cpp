@@ -49,6 +49,26 @@ void GatherRun(Core& core, const Site& site, const Range& dst, const Local& src,
     core.undefined.Assign(BitsOfBytes(dst), false);
 }
 
+// The bits of one repeat of a GatherMask. They decide where the data goes, so they must all be defined.
+std::vector<bool> ReadPattern(Core& core, const Site& site, Instruction& gather, const Pattern& pattern,
+                              uint64_t offset, uint32_t lanes) {
+    // Each for four lanes: the even ones, the odd ones, each one alone, and all.
+    static constexpr uint8_t kFixed[] = {0b0101, 0b1010, 0b0001, 0b0010, 0b0100, 0b1000, 0b1111};
+    std::vector<bool> keeps(lanes);
+    if (pattern.isFixed) {
+        RequireRange(site, "pattern", pattern.fixed, 1, std::size(kFixed), "pass a tensor of bits for any other");
+        for (uint32_t lane = 0; lane < lanes; ++lane) keeps[lane] = kFixed[pattern.fixed - 1] >> lane % 4 & 1;
+        return keeps;
+    }
+    gather.RequireAligned("src1Pattern", pattern.bits.address);
+    const uint64_t first =
+        gather.Touch(Mode::kRead, "src1Pattern", pattern.bits, offset, DivideUp(lanes, kByteBits)).begin * kByteBits;
+    gather.Check();
+    core.RequireDefinedBits(site, "src1Pattern", pattern.bits, {first, first + lanes});
+    for (uint32_t lane = 0; lane < lanes; ++lane) keeps[lane] = core.Bit(first + lane);
+    return keeps;
+}
+
 }  // namespace
 
 // CANN's routine writes the first block, whole, from the scalar pipe, and derives the rest on the vector pipe.
@@ -100,6 +120,35 @@ void GatherLanes(const Site& site, const Lanes& lanes, const Operand& dst, const
                   ReadOffsets(core, site, streams[1], run), gather);
     }
     gather.Issue();
+}
+
+uint64_t CompactLanes(const Site& site, const Local& dst, const Operand& src, const Pattern& pattern,
+                      uint32_t patternStride, uint32_t lanes, uint32_t repeats) {
+    RequireRange(site, "mask", lanes, 1, kUbBytes, "skip the call when there is nothing to gather");
+    Core& core = Core::Current();
+    core.mask.isCounter = false;
+    Instruction gather(core, site, PIPE_V);
+    gather.RequireAligned("dst", dst.address);
+    gather.RequireAligned("src0", src.place.address);
+    const Stream source = Stream::Of("src0", src);
+    std::vector<Range> kept;
+    for (uint64_t repeat = 0; repeat < repeats; ++repeat) {
+        const std::vector<bool> keeps =
+            ReadPattern(core, site, gather, pattern, repeat * patternStride * kBlockBytes, lanes);
+        for (uint32_t lane = 0; lane < lanes; ++lane) {
+            const Range element =
+                gather.Touch(Mode::kRead, "src0", src.place, source.Offset(repeat, lane) / kByteBits, src.bytes);
+            if (keeps[lane]) kept.push_back(element);
+        }
+    }
+    uint64_t at = gather.Touch(Mode::kWrite, "dst", dst, 0, kept.size() * src.bytes).begin;
+    gather.Issue();
+    for (const Range& element : kept) {
+        if (element.Overlaps({dst.address, at})) FailOverlap(site, "src0");
+        core.Move(at, element);
+        at += src.bytes;
+    }
+    return kept.size();
 }
 
 void BroadcastToBlocks(const Site& site, int64_t repeats, const Operand& dst, const Local& src) {

@@ -24,6 +24,7 @@ class Reducer {
 public:
     Reducer(Core& core, Instruction& instruction, Op op, const Repeats& repeats, const Operand& src)
         : core_(core), op_(op), repeats_(repeats), src_(Stream::Of("src", src)), isHalf_(src.type == Type::kHalf) {
+        if (op == Op::kAdd) core.accumulator.reset();
         const std::vector<Run> runs = FindRuns(repeats, {src_});
         TouchRuns(instruction, Mode::kRead, {src_}, 0, runs);
         for (const Run& run : runs) hasUndefined_ |= core.undefined.Any(src_.BitsAt(run.offsets[0], run.count));
@@ -58,8 +59,12 @@ public:
         return (order == ReduceOrder::ORDER_ONLY_VALUE ? 1 : 2) * src_.bits / kByteBits;
     }
 
+    uint64_t BitsOfValue(const Partial& result) const {
+        return isHalf_ ? BitsOf(half(result.value)) : BitsOf(result.value);
+    }
+
     void Write(const Range& bytes, const Partial& result, ReduceOrder order) {
-        const uint64_t value = isHalf_ ? BitsOf(half(result.value)) : BitsOf(result.value);
+        const uint64_t value = BitsOfValue(result);
         const uint64_t index = result.index;
         const bool indexLeads = order == ReduceOrder::ORDER_INDEX_VALUE || order == ReduceOrder::ORDER_ONLY_INDEX;
         const uint64_t indexFirst = order == ReduceOrder::ORDER_ONLY_INDEX ? index : index | value << src_.bits;
@@ -148,9 +153,16 @@ void ReduceAll(const Site& site, Op op, const Lanes& lanes, const Local& dst, co
     reducer.Write(store.Touch(Mode::kWrite, "dst", dst, 0, reducer.BytesOf(order)), total, order);
     store.Issue();
     if (usesRegister) {
+        if (!total.isUndefined) core.accumulator = reducer.BitsOfValue(total);
         core.pipes.Order(PIPE_S, PIPE_V);
         core.pipes.Order(PIPE_S, PIPE_MTE3);
     }
+}
+
+uint64_t ReadAccumulator(const Site& site) {
+    if (const std::optional<uint64_t>& bits = Core::Current().accumulator) return *bits;
+    Fail(rule::kUninitialised, site, {"reads a sum that the last reduction did not leave, or made from unwritten data"},
+         {"call it after the count form of ReduceSum, over valid elements only"});
 }
 
 }  // namespace ascendstep::aicore

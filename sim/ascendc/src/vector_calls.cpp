@@ -54,8 +54,15 @@ void Convert(const Site& site, RoundMode mode, const Lanes& lanes, const Operand
              {"use ", NameOfModes(modes)});
     }
     Core& core = Core::Current();
+    if (src.type == Type::kInt32 && dst.type == Type::kHalf && !core.deqScale) {
+        Fail(rule::kWrongOnChip, site, {"from int32_t to half multiplies by a scale that this kernel has not set"},
+             {"call SetDeqScale(half(1)) first"});
+    }
     Execute(core, site, {core, site, lanes, std::max(dst.bytes, src.bytes)},
-            {FindCast(src.type, dst.type), {Stream::Of("dst", dst), Stream::Of("src", src)}, 0, option});
+            {FindCast(src.type, dst.type),
+             {Stream::Of("dst", dst), Stream::Of("src", src)},
+             BitsOf(core.deqScale.value_or(1)),
+             option});
 }
 
 void Fill(const Site& site, const Lanes& lanes, const Operand& dst, uint64_t scalar) {

@@ -37,6 +37,11 @@ static void CheckFloatInstructions(Bench& k) {
     CHECK_RESULT(T, 3, 0, Mins(d, a, T(2), 1), 2);
     CHECK_RESULT(T, -3, 0, LeakyRelu(d, a, T(0.5), 1), -1.5);
     CHECK_RESULT(T, 3, 0, Power(d, a, T(2), 1), 9);
+    CHECK_RESULT(T, 2, 0, Log(d, a, 1), 0.693147181);
+    CHECK_RESULT(T, 0, 0, Sigmoid(d, a, 1), 0.5);
+    CHECK_RESULT(T, -200, 0, Sigmoid(d, a, 1), 0);
+    CHECK_RESULT(T, 1, 0, Tanh(d, a, 1), 0.761594156);
+    CHECK_RESULT(T, 1, 0, Erf(d, a, 1), 0.842700793);
     CHECK_RESULT(T, -3, 0, Abs(d, a, 1), 3);
     CHECK_RESULT(T, -3, 0, Relu(d, a, 1), 0);
     CHECK_RESULT(T, 9, 0, Sqrt(d, a, 1), 3);
@@ -188,6 +193,65 @@ CLEAN(ReductionsOfAll) {
     CHECK_EQ(ValueAt(k.b.ReinterpretCast<uint32_t>(), 3), 199u);
     CHECK_EQ(ValueAt(k.b, 4), 8.0f);
     CHECK_EQ(ValueAt(k.b, 5), 0.0f + 1 + 64 + 65);
+}
+
+TWINS(AccumulatorHoldsTheLastSum, "uninitialised", "GetAccVal") {
+    DataCopy(k.a, k.x, 200);
+    Sync<HardEvent::MTE2_V>();
+    ReduceSum(k.a, k.a, k.a, 200 + faulty);
+    CHECK_EQ(GetAccVal<float>(), 19900.0f);
+    CHECK_EQ(GetAccVal(), 0x469B7800);
+}
+
+CLEAN(GatherMaskWithFixedPatterns) {
+    k.Load();
+    uint64_t kept = 0;
+    GatherMask(k.b, k.a, 5, true, 10, {1, 2, 16, 0}, kept);
+    CHECK_EQ(kept, 4u);
+    CHECK_EQ(ValueAt(k.b, 1), 6.0f);
+    CHECK_EQ(ValueAt(k.b, 2), 130.0f);
+    GatherMask(k.a, k.a, 2, false, 0, {1, 4, 8, 0}, kept);
+    CHECK_EQ(kept, 128u);
+    CHECK_EQ(ValueAt(k.a, 127), 255.0f);
+}
+
+TWINS(GatherMaskByAComparison, "uninitialised", "of src1Pattern") {
+    const auto bits = k.Buffer<uint32_t>();
+    DataCopy(k.a, k.x, 40);
+    Sync<HardEvent::MTE2_V>();
+    CompareScalar(bits, k.a, 36.5f, CMPMODE::GT, 64);
+    PipeBarrier<PIPE_V>();
+    uint64_t kept = 0;
+    GatherMask(k.b, k.a, bits, true, 40 + faulty, {1, 1, 8, 8}, kept);
+    CHECK_EQ(kept, 3u);
+    CHECK_EQ(ValueAt(k.b, 0), 37.0f);
+}
+
+TWINS(BroadcastOfRowsAndColumns, "misaligned", "second row") {
+    const uint32_t width = 8 + faulty;
+    const uint32_t matrix[] = {3, width}, row[] = {1, width}, column[] = {3, 1};
+    k.Load();
+    Broadcast<float, 2, 1>(k.b, k.a, matrix, column);
+    PipeBarrier<PIPE_V>();
+    BroadCast<float, 2, 0>(k.a, k.a, matrix, row);
+    CHECK_EQ(ValueAt(k.b, 21), 2.0f);
+    CHECK_EQ(ValueAt(k.a, 21), 5.0f);
+}
+
+TWINS(RoutineInPlace, "overlap", "cannot work in place") { Tanh(faulty ? k.a : k.b, k.a); }
+
+TWINS(RoutineOverwritesItsScratch, "uninitialised", "GetValue") {
+    const auto scratch = k.Holding<uint8_t>({7});
+    faulty ? Sigmoid(k.b, k.a, scratch, 8) : Sigmoid(k.b, k.a, 8);
+    CHECK_EQ(int{ValueAt(scratch, 0)}, 7);
+}
+
+TWINS(InitOutputIsACopy, "pipe-race", "InitOutput writes them on pipe MTE3") {
+    InitOutput(k.y, 9, 3.0f);
+    if (!faulty) Sync<HardEvent::MTE3_MTE2>();
+    DataCopy(k.a, k.y, 16);
+    CHECK_EQ(ValueAt(k.a, 8), 3.0f);
+    CHECK_EQ(ValueAt(k.a, 9), 0.0f);
 }
 
 CLEAN(SumsAreNotLeftToRight) {

@@ -10,6 +10,13 @@ TWINS(WideningWithRounding, "wrong-on-chip", "fix: use CAST_NONE") {
     Cast(k.b, k.a.ReinterpretCast<half>(), faulty ? RoundMode::CAST_RINT : RoundMode::CAST_NONE, 8);
 }
 
+TWINS(CastToHalfWithNoScale, "wrong-on-chip", "SetDeqScale") {
+    if (!faulty) SetDeqScale(half(0.5f));
+    const auto halves = k.a.ReinterpretCast<half>();
+    Cast(halves, k.Holding<int32_t>({100000}), RoundMode::CAST_NONE, 1);
+    CHECK_EQ(ValueAt(halves, 0), 49984.0f);
+}
+
 TWINS(AndOf32Bits, "wrong-on-chip", "half of the elements") {
     const auto words = k.a.ReinterpretCast<uint32_t>();
     const auto halves = k.a.ReinterpretCast<uint16_t>();

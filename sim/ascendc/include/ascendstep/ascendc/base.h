@@ -83,6 +83,18 @@ inline constexpr uint8_t MAX_REPEAT_TIMES = 255;
 inline constexpr int32_t DEFAULT_BLK_NUM = 8;
 inline constexpr int32_t DEFAULT_BLK_STRIDE = 1;
 inline constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
+inline constexpr uint8_t B16_BYTE_SIZE = 2;
+inline constexpr uint8_t B32_BYTE_SIZE = 4;
+inline constexpr uint8_t B16_DATA_NUM_PER_BLOCK = 16;
+inline constexpr uint8_t B32_DATA_NUM_PER_BLOCK = 8;
+inline constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128;
+inline constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
+inline constexpr uint64_t FULL_MASK = ~uint64_t{0};
+
+// Kernels may name it, but no call takes it.
+struct int4b_t {
+    uint8_t storage;
+};
 
 template <typename T, typename U>
 struct IsSameType : std::is_same<T, U> {};

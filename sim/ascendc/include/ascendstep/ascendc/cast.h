@@ -36,6 +36,7 @@ inline constexpr uint8_t kModeOdd = 0b1000000;
     X(uint8_t,    half,       kModeNone)                               \
     X(int16_t,    half,       kModeNone | kModesRounding)              \
     X(int16_t,    float,      kModeNone)                               \
+    X(int32_t,    half,       kModeNone | kModesRounding | kModeOdd)   \
     X(int32_t,    float,      kModeNone | kModesRounding)              \
     X(int32_t,    int16_t,    kModeNone)                               \
     X(int32_t,    int64_t,    kModeNone)                               \
@@ -62,6 +63,9 @@ void Convert(const Site& site, AscendC::RoundMode mode, const Lanes& lanes, cons
 }  // namespace ascendstep::aicore
 
 namespace AscendC {
+
+// The factor by which a Cast from int32_t to half multiplies. That Cast ignores its mode.
+void SetDeqScale(half scale);
 
 template <typename To, typename From>
 void Cast(const LocalTensor<To>& dst, const LocalTensor<From>& src, RoundMode mode, uint32_t count, ASCENDSTEP_CALLER) {

@@ -8,6 +8,8 @@ namespace ascendstep::aicore {
 
 void Compute(const Site& site, Op op, const Lanes& lanes, const Operand& dst, const Operand& src, uint64_t scalar = 0);
 void Compute(const Site& site, Op op, const Lanes& lanes, const Operand& dst, const Operand& src0, const Operand& src1);
+void ComputeRoutine(const Site& site, Op op, uint32_t count, const Operand& dst, const Operand& src,
+                    const Scratch& scratch, uint64_t scalar);
 
 }  // namespace ascendstep::aicore
 
@@ -57,15 +59,31 @@ void Compute(const Site& site, Op op, const Lanes& lanes, const Operand& dst, co
                         ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src));                                     \
     }
 
-// On the chip, a routine of many instructions. It has a count form only.
-#define ASCENDSTEP_FORM_LIBRARY(name, ...)                                                                        \
+// On the chip, a routine of many instructions. With no count it covers all of its source.
+#define ASCENDSTEP_ROUTINE(name, SCALAR, scalarBits, ...)                                                         \
     template <typename T, bool isReuseSource = false>                                                             \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalar, uint32_t count,              \
-              ASCENDSTEP_CALLER) {                                                                                \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src SCALAR(), const aicore::Scratch& scratch,      \
+              uint32_t count, ASCENDSTEP_CALLER) {                                                                \
         static_assert(aicore::Types<__VA_ARGS__>::kHas<T>, "The simulator has " #name " only for " #__VA_ARGS__); \
-        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Count(count), dst, src,              \
-                        aicore::BitsOf(scalar));                                                                  \
+        aicore::ComputeRoutine({#name, caller}, aicore::Op::k##name, count, dst, src, scratch, scalarBits);       \
+    }                                                                                                             \
+    template <typename T, bool isReuseSource = false>                                                             \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src SCALAR(), uint32_t count, ASCENDSTEP_CALLER) { \
+        name<T>(dst, src SCALAR##_ARGUMENT(), aicore::Scratch{}, count, caller);                                  \
+    }                                                                                                             \
+    template <typename T, bool isReuseSource = false>                                                             \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src SCALAR(), const aicore::Scratch& scratch = {}, \
+              ASCENDSTEP_CALLER) {                                                                                \
+        name<T>(dst, src SCALAR##_ARGUMENT(), scratch, src.GetSize(), caller);                                    \
     }
+
+#define ASCENDSTEP_NO_SCALAR()
+#define ASCENDSTEP_NO_SCALAR_ARGUMENT()
+#define ASCENDSTEP_SCALAR() , const T& scalar
+#define ASCENDSTEP_SCALAR_ARGUMENT() , scalar
+#define ASCENDSTEP_FORM_ROUTINE(name, ...) ASCENDSTEP_ROUTINE(name, ASCENDSTEP_NO_SCALAR, 0, __VA_ARGS__)
+#define ASCENDSTEP_FORM_SCALAR_ROUTINE(name, ...) \
+    ASCENDSTEP_ROUTINE(name, ASCENDSTEP_SCALAR, aicore::BitsOf(scalar), __VA_ARGS__)
 
 #define ASCENDSTEP_ONE_TYPE()
 #define ASCENDSTEP_TWO_TYPES() , typename U

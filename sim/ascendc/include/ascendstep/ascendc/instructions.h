@@ -29,7 +29,6 @@
     X(LeakyRelu,       SCALAR,       a < 0 ? a * b : a,     half, float)                                 \
     X(ShiftLeft,       SCALAR,       ShiftedLeft<T>(a, b),  int16_t, uint16_t, int32_t, uint32_t)        \
     X(ShiftRight,      SCALAR,       a >> b,                int16_t, uint16_t, int32_t, uint32_t)        \
-    X(Power,           LIBRARY,      std::pow(a, b),        half, float)                                 \
     X(Abs,             UNARY,        std::fabs(a),          half, float)                                 \
     X(Relu,            UNARY,        Rectified(a),          half, float, int32_t)                        \
     X(Sqrt,            UNARY,        std::sqrt(a),          half, float)                                 \
@@ -37,7 +36,12 @@
     X(Reciprocal,      UNARY,        Rough(1 / a),          half, float)                                 \
     X(Exp,             UNARY,        std::exp(a),           half, float)                                 \
     X(Ln,              UNARY,        std::log(a),           half, float)                                 \
-    X(Not,             UNARY,        ~a,                    int16_t, uint16_t)
+    X(Not,             UNARY,        ~a,                    int16_t, uint16_t)                           \
+    X(Power,           SCALAR_ROUTINE, std::pow(a, b),        half, float)                               \
+    X(Log,             ROUTINE,      std::log(a),           half, float)                                 \
+    X(Sigmoid,         ROUTINE,      1 / (1 + std::exp(-a)), half, float)                                \
+    X(Tanh,            ROUTINE,      std::tanh(a),          half, float)                                 \
+    X(Erf,             ROUTINE,      std::erf(a),           half, float)
 // clang-format on
 
 namespace ascendstep::aicore {

@@ -3,6 +3,7 @@
 
 #include <math.h>  // The scalar unit's sqrt(float) is in the global namespace.
 
+#include <cassert>
 #include <cstdio>
 
 #include "ascendstep/ascendc/base.h"
@@ -68,6 +69,11 @@ T TilingData(const void* tiling, ASCENDSTEP_CALLER) {
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #endif
 
+// CANN 9 names the chip so, and kernels written for it compile to nothing without.
+#if defined(ASCENDC_CPU_DEBUG) && !defined(__NPU_ARCH__)
+#define __NPU_ARCH__ 2201
+#endif
+
 // What ORIG_DTYPE_X is compared with in #if. They clash with ge::DataType, so only CPU debugging has them.
 #ifdef ASCENDC_CPU_DEBUG
 #define DT_FLOAT 0
@@ -82,6 +88,7 @@ T TilingData(const void* tiling, ASCENDSTEP_CALLER) {
 #define DT_UINT64 10
 #define DT_BOOL 12
 #define DT_BF16 27
+#define DT_INT4 29
 #endif
 
 namespace AscendC {
@@ -98,6 +105,7 @@ int64_t GetBlockIdx();
 int64_t GetBlockNum();
 int64_t GetSubBlockIdx();
 int64_t GetTaskRation();
+inline int64_t GetSubBlockNum() { return GetTaskRation(); }
 GM_ADDR GetSysWorkSpacePtr();
 GM_ADDR GetUserWorkspace(GM_ADDR workspace);
 [[noreturn]] void Trap(ASCENDSTEP_CALLER);

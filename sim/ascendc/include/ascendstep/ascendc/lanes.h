@@ -40,6 +40,17 @@ struct Operand {
     uint32_t repeatStride;
 };
 
+// Where a library routine keeps its intermediate results. If it is given no tensor, it takes unused Unified Buffer.
+struct Scratch {
+    Scratch() = default;
+    Scratch(const AscendC::LocalTensor<uint8_t>& tensor)
+        : isGiven(true), place(PlaceOf(tensor)), bytes(tensor.GetSize()) {}
+
+    bool isGiven = false;
+    Local place;
+    uint32_t bytes = 0;
+};
+
 void LoadMaskRegister(const Site& site, const Mask& mask, uint32_t elementBytes);
 
 }  // namespace ascendstep::aicore
@@ -100,5 +111,18 @@ void SetVectorMask(int32_t length, ASCENDSTEP_CALLER) {
         aicore::LoadMaskRegister({"SetVectorMask", caller}, length, sizeof(T));
     }
 }
+
+// Not in CANN's documents, but much used by its own kernels.
+struct AscendCUtils {
+    template <typename T>
+    static void SetMask(int32_t length, ASCENDSTEP_CALLER) {
+        SetVectorMask<T>(length, caller);
+    }
+
+    template <typename T>
+    static void SetMask(uint64_t high, uint64_t low, ASCENDSTEP_CALLER) {
+        SetVectorMask<T>(high, low, caller);
+    }
+};
 
 }  // namespace AscendC

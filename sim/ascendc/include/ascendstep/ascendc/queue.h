@@ -77,7 +77,7 @@ public:
         return true;
     }
 
-    template <typename T>
+    template <typename T = uint8_t>
     LocalTensor<T> DeQue(ASCENDSTEP_CALLER) {
         return DeQue<src, dst, T>(caller);
     }

@@ -10,6 +10,20 @@ void FillWithIndices(const Site& site, const Operand& dst, double first, uint32_
 void CopyLanes(const Site& site, const Lanes& lanes, const Operand& dst, const Operand& src);
 void GatherLanes(const Site& site, const Lanes& lanes, const Operand& dst, const Local& src, const Local& offsets,
                  uint32_t base);
+// Which lanes GatherMask keeps: one of seven fixed patterns, or the bits of a tensor.
+struct Pattern {
+    Pattern(uint8_t number) : fixed(number) {}
+    template <typename U>
+    Pattern(const AscendC::LocalTensor<U>& tensor) : bits(PlaceOf(tensor)), isFixed(false) {}
+
+    Local bits;
+    uint8_t fixed = 0;
+    bool isFixed = true;
+};
+
+// Returns how many lanes it kept.
+uint64_t CompactLanes(const Site& site, const Local& dst, const Operand& src, const Pattern& pattern,
+                      uint32_t patternStride, uint32_t lanes, uint32_t repeats);
 void BroadcastToBlocks(const Site& site, int64_t repeats, const Operand& dst, const Local& src);
 void TransposeTile(const Site& site, const Local& dst, const Local& src);
 
@@ -37,6 +51,20 @@ struct BrcbRepeatParams {
 
     uint16_t dstBlkStride = DEFAULT_BLK_STRIDE;
     uint16_t dstRepStride = DEFAULT_REPEAT_STRIDE;
+};
+
+struct GatherMaskParams {
+    GatherMaskParams() = default;
+    GatherMaskParams(uint8_t src0Block, uint16_t repeats, uint16_t src0Repeat, uint8_t src1Repeat)
+        : src0BlockStride(src0Block),
+          repeatTimes(repeats),
+          src0RepeatStride(src0Repeat),
+          src1RepeatStride(src1Repeat) {}
+
+    uint8_t src0BlockStride = DEFAULT_BLK_STRIDE;
+    uint16_t repeatTimes = 0;
+    uint16_t src0RepeatStride = DEFAULT_REPEAT_STRIDE;
+    uint8_t src1RepeatStride = DEFAULT_REPEAT_STRIDE;
 };
 
 template <typename T>
@@ -80,6 +108,16 @@ void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTen
     ASCENDSTEP_REQUIRE_MOVABLE(Gather);
     aicore::GatherLanes({"Gather", caller}, aicore::Lanes::Repeat(mask, repeats), {dst, 1, dstRepStride}, PlaceOf(src),
                         PlaceOf(byteOffsets), base);
+}
+
+// If `isCounted`, a repeat has `count` lanes and not 256 bytes.
+template <typename T, typename U = void>
+void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const aicore::Pattern& pattern, bool isCounted,
+                uint32_t count, const GatherMaskParams& params, uint64_t& kept, ASCENDSTEP_CALLER) {
+    ASCENDSTEP_REQUIRE_MOVABLE(GatherMask);
+    kept = aicore::CompactLanes(
+        {"GatherMask", caller}, PlaceOf(dst), {src, params.src0BlockStride, params.src0RepeatStride}, pattern,
+        params.src1RepeatStride, isCounted ? count : ONE_REPEAT_BYTE_SIZE / sizeof(T), params.repeatTimes);
 }
 
 template <typename T>

@@ -19,6 +19,7 @@ void ReduceGroups(const Site& site, Op op, Group group, const Lanes& lanes, cons
                   const Operand& src, AscendC::ReduceOrder order = AscendC::ReduceOrder::ORDER_ONLY_VALUE);
 void ReduceAll(const Site& site, Op op, const Lanes& lanes, const Local& dst, const Operand& src, const Local& work,
                bool withIndex = false);
+uint64_t ReadAccumulator(const Site& site);
 
 }  // namespace ascendstep::aicore
 
@@ -90,6 +91,16 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
     ASCENDSTEP_REQUIRE_TYPE(ReduceSum, T, half, float);
     aicore::ReduceAll({"ReduceSum", caller}, aicore::Op::kAdd, aicore::Lanes::Repeat(mask, repeats), PlaceOf(dst),
                       {src, 1, srcRepStride}, PlaceOf(work));
+}
+
+// The sum that the count form of ReduceSum last made. With no type, its bits.
+template <typename T = int64_t>
+T GetAccVal(ASCENDSTEP_CALLER) {
+    ASCENDSTEP_REQUIRE_TYPE(GetAccVal, T, half, float, int64_t);
+    const uint64_t bits = aicore::ReadAccumulator({"GetAccVal", caller});
+    T value;
+    std::memcpy(static_cast<void*>(&value), &bits, sizeof(T));
+    return value;
 }
 
 }  // namespace AscendC

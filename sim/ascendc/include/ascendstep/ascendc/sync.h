@@ -70,6 +70,15 @@ void SyncAll(ASCENDSTEP_CALLER) {
     aicore::AwaitAllCores({"SyncAll", caller});
 }
 
+template <pipe_t from, pipe_t to>
+struct TQueSync {
+    static constexpr auto kEvent = static_cast<HardEvent>(aicore::EventCode(from, to));
+    static_assert(from != to && from != PIPE_ALL && to != PIPE_ALL, "A flag needs two different pipes");
+
+    void SetFlag(TEventID id, ASCENDSTEP_CALLER) { AscendC::SetFlag<kEvent>(id, caller); }
+    void WaitFlag(TEventID id, ASCENDSTEP_CALLER) { AscendC::WaitFlag<kEvent>(id, caller); }
+};
+
 }  // namespace AscendC
 
 // The compiler's own names for the same, which older kernels use.
