@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -28,6 +29,7 @@ _PLACEHOLDER = {
     "output_desc": [{"name": "y", **_TENSOR}],
 }
 _LOG_LINES_SHOWN = 12
+_ERROR = re.compile(r"error:|Error:|\[ERROR\]|CMake Error")
 
 
 class BuildError(Error):
@@ -47,7 +49,10 @@ def run_step(step: str, command: Sequence[str | Path], folder: Path) -> None:
         done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output, umask=0o022)
     if done.returncode != 0:
         lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
-        raise BuildError("\n".join([f"{step} failed. The end of {log}:", *lines[-_LOG_LINES_SHOWN:]]))
+        # A parallel build buries the first error, which is the one that matters.
+        last_page = max(len(lines) - _LOG_LINES_SHOWN, 0)
+        start = next((number for number, line in enumerate(lines) if _ERROR.search(line)), last_page)
+        raise BuildError("\n".join([f"{step} failed. From {log}:", *lines[start : start + _LOG_LINES_SHOWN]]))
 
 
 def build_operator(spec: Spec, chips: Sequence[str], toolkit: Toolkit, folder: Path) -> tuple[Path, Path]:
