@@ -1,5 +1,9 @@
+import os
+
 import pytest
 from hypothesis import settings
+
+import ascendstep
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -9,14 +13,33 @@ def pytest_addoption(parser):
     parser.addoption(
         "--device",
         action="append",
-        help="run the operator tests on this device, such as npu, in place of sim and cpu; may be repeated",
+        help="run only the operator tests, on this device (such as npu) in place of sim and cpu; may be repeated",
     )
+
+
+def pytest_configure(config):
+    if not config.getoption("--device"):
+        # The other tests expect a machine without CANN.
+        os.environ.pop("ASCEND_HOME_PATH", None)
+    for name in config.getoption("--device") or ():
+        try:
+            ascendstep.get_device(name)
+        except ascendstep.Error as error:
+            raise pytest.UsageError(str(error)) from error
+
+
+def takes_any_device(test, fixtures):
+    return "device" in fixtures and not any("device" in mark.args[0] for mark in test.iter_markers("parametrize"))
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--device"):
+        items[:] = [item for item in items if takes_any_device(item, getattr(item, "fixturenames", ()))]
 
 
 def pytest_generate_tests(metafunc):
     """A test that takes `device` runs on each device, by name."""
-    chosen = any("device" in mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
-    if "device" in metafunc.fixturenames and not chosen:
+    if takes_any_device(metafunc.definition, metafunc.fixturenames):
         metafunc.parametrize("device", metafunc.config.getoption("--device") or ["sim", "cpu"])
 
 

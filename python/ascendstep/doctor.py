@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from typing import Literal
 
-from ascendstep import npu
+from ascendstep import npu, paths
 from ascendstep.cann.package import usable_package
 from ascendstep.cann.toolkit import Toolkit, find_toolkit
 from ascendstep.device import Device
@@ -39,7 +39,8 @@ def examine(device: Device | None = None) -> Iterator[Finding]:
         yield Finding("NPUs", "missing", "they are reached through CANN")
         yield Finding("our package", "missing", "once CANN is set up, run `ascendstep package`")
     else:
-        yield Finding("CANN", "ok", f"{toolkit.version} in {toolkit.home}")
+        release = "ascendstep's simulator, not hardware," if toolkit.home == paths.TOOLKIT else toolkit.version
+        yield Finding("CANN", "ok", f"{release} in {toolkit.home}")
         yield from _cards(cards)
         yield _package(toolkit, cards)
         if cards:
@@ -48,6 +49,8 @@ def examine(device: Device | None = None) -> Iterator[Finding]:
     yield _default_device()
     if device := device or next((card for card in cards if any(not card.why_not(s) for s in specs().values())), None):
         yield from _probes(device)
+    elif cards:
+        yield Finding("probes", "missing", "they need our package; run `ascendstep doctor` again once it is built")
 
 
 def _cards(opened: list[npu.Npu]) -> Iterator[Finding]:

@@ -18,6 +18,7 @@ from ascendstep.device import Device
 from ascendstep.errors import ArgumentError, DeviceError
 from ascendstep.ops.call import blaming, place
 from ascendstep.ops.operands import Operand, as_operand
+from ascendstep.spec import specs
 from ascendstep.streams import Stream
 from ascendstep.tensor import Tensor
 
@@ -25,7 +26,8 @@ from ascendstep.tensor import Tensor
 def bind(operator: str, *, library: str | os.PathLike[str] | None = None) -> Operator:
     """An operator by its name, such as "aclnnAdd", or by the C prototype of its GetWorkspaceSize function.
 
-    On `npu` it is CANN's own, and on `sim` and `cpu` ours. `library` names another shared library to take it from.
+    On `npu` it is CANN's own, unless only we have one. On `sim` and `cpu` it is ours. `library` names another shared
+    library to take it from.
     """
     if not isinstance(operator, str):
         raise ArgumentError(f"bind takes a name or a prototype, but was given a {type(operator).__name__}")
@@ -84,14 +86,18 @@ class Operator:
 
     def _pair(self, device: Device) -> Pair:
         if device not in self._pairs:
-            if self._library:
-                library = Library([self._library, *device.library.files])
-            else:
-                library = device.vendor_library() if device.kind == "npu" else device.library
             names = [argument.name for argument in self.arguments]
             types = [argument.type for argument in self.arguments]
-            self._pairs[device] = Pair(device, library, self.name, names, types, foreign=True)
+            self._pairs[device] = Pair(device, self._library_on(device), self.name, names, types, foreign=True)
         return self._pairs[device]
+
+    def _library_on(self, device: Device) -> Library:
+        if self._library:
+            return Library([self._library, *device.library.files])
+        for spec in specs().values():
+            if spec.aclnn == self.name and not spec.vendor:
+                return device.operator_library(spec)
+        return device.vendor_library() if device.kind == "npu" else device.library
 
 
 class _Tensors:

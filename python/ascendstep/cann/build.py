@@ -11,11 +11,31 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ascendstep.cann import sources
-from ascendstep.cann.package import LIBRARY, Package, read_package, vendor_name
+from ascendstep.cann.package import ENTRIES, LIBRARY, Package, read_package, vendor_name
 from ascendstep.cann.scaffold import BuildError, build_operator, compiler, run_step
 from ascendstep.cann.toolkit import Toolkit
 from ascendstep.errors import ArgumentError, DeviceError
 from ascendstep.spec import Spec
+
+
+def check_ready(prefix: Path, build_folder: Path) -> None:
+    """Raises whatever would stop every operator from being built below `build_folder` and installed at `prefix`."""
+    if not shutil.which("msopgen"):
+        raise DeviceError("msopgen is not on PATH. It comes with CANN's toolkit: source the toolkit's set_env.sh.")
+    if missing := [tool for tool in (compiler()[0], "cmake", "make", "python3") if not shutil.which(tool)]:
+        raise DeviceError(f"CANN's build needs {', '.join(missing)} on PATH. Install with your package manager.")
+    # CANN's scripts put it into shell commands unquoted.
+    if not re.fullmatch(r"[A-Za-z0-9_./+-]+", str(build_folder)):
+        raise ArgumentError(f"CANN cannot build in {build_folder}: use --build-dir with only letters, digits and _./+-")
+    if build_folder.is_relative_to(prefix.resolve()):
+        raise ArgumentError(f"the build folder {build_folder} is inside the prefix, which gets replaced")
+    if ":" in str(prefix):
+        raise ArgumentError(f"the prefix {prefix} has a colon, which CANN's search path cannot hold")
+    ours = ENTRIES if read_package(prefix) else ()
+    if prefix.exists() and (others := sorted(entry.name for entry in prefix.iterdir() if entry.name not in ours)):
+        raise ArgumentError(
+            f"{prefix} holds {others[0]}, which is no part of our package; choose an empty or new folder"
+        )
 
 
 def build_package(
@@ -28,9 +48,8 @@ def build_package(
     report: Callable[[str, BuildError | None], None],
 ) -> Package | None:
     """Adds `operators` to the package at `prefix`, and reports on each. Changes nothing if none can be built."""
-    previous = _package_to_extend(prefix, toolkit)
-    _require_tools()
-    _require_plain_path(work)
+    installed = read_package(prefix)
+    previous = installed.operators if installed and not installed.outdated(toolkit) else {}
 
     def attempt(spec: Spec) -> bool:
         try:
@@ -60,44 +79,24 @@ def remove_tree(folder: Path) -> None:
     shutil.rmtree(folder)
 
 
-def _package_to_extend(prefix: Path, toolkit: Toolkit) -> Mapping[str, Sequence[str]]:
-    """The installed operators that can stay."""
-    if ":" in str(prefix):
-        raise ArgumentError(f"the prefix {prefix} has a colon, which CANN's search path cannot hold")
-    package = read_package(prefix)
-    if package is None and prefix.exists() and any(prefix.iterdir()):
-        raise ArgumentError(f"{prefix} holds something other than our package; choose an empty or new folder")
-    return package.operators if package and not package.outdated(toolkit) else {}
-
-
-def _require_tools() -> None:
-    if not shutil.which("msopgen"):
-        raise DeviceError("msopgen is not on PATH. It comes with CANN's toolkit: source the toolkit's set_env.sh.")
-    if missing := [tool for tool in (compiler()[0], "cmake", "make", "python3") if not shutil.which(tool)]:
-        raise DeviceError(f"CANN's build needs {', '.join(missing)} on PATH. Install with your package manager.")
-
-
-def _require_plain_path(work: Path) -> None:
-    # CANN's scripts put it into shell commands unquoted.
-    if not re.fullmatch(r"[A-Za-z0-9_./+-]+", str(work)):
-        raise ArgumentError(f"CANN cannot build in {work}: use --build-dir with only letters, digits and _ . / + -")
-
-
 def _build_with_wrapper(spec: Spec, chips: Sequence[str], toolkit: Toolkit, folder: Path) -> None:
     folder.mkdir(mode=0o755)
-    _, generated = build_operator(spec, chips, toolkit, folder)
+    generated_pair = build_operator(spec, chips, toolkit, folder)
     objects = folder / "installed/objects" / spec.name
     objects.mkdir(parents=True)
     # The generated pair is linked in, not taken from libcust_opapi.so: every custom package has a library of that
     # name, and the loader would hand us whichever came first.
-    for unit in (*sources.units("op_api", spec), generated / f"aclnn_{spec.kernel}.cpp"):
+    shutil.copy(generated_pair, objects)
+    generated = folder / "installed/vendors" / vendor_name(spec.name) / "op_api/include"
+    for unit in sources.units("op_api", spec):
         command = [*_wrapper_compiler(toolkit), f"-I{generated}", "-c", str(unit), "-o", f"{objects / unit.stem}.o"]
         run_step(f"Compiling {unit.name}", command, folder)
 
 
 def _wrapper_compiler(toolkit: Toolkit) -> list[str]:
     # Our public headers come first, since the toolkit has some of the same names.
-    folders = [sources.SOURCES / "include", sources.SOURCES / "op_api", sources.SOURCES, toolkit.home / "include"]
+    ours = [sources.SOURCES / folder for folder in ("include", "op_api", "op_host", "op_kernel")]
+    folders = [*ours, toolkit.home / "include", toolkit.home / "include/aclnn"]
     # CANN's libraries use libstdc++'s old string ABI.
     flags = ["-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off", "-D_GLIBCXX_USE_CXX11_ABI=0"]
     return [*compiler(), *flags, *(f"-I{folder}" for folder in folders)]

@@ -28,6 +28,7 @@ CHIPS = {"a2": "ascend910b", "a3": "ascend910_93"}
 MANIFEST = "manifest.json"
 MANIFEST_VERSION = 1
 LIBRARY = "lib/libascendstep_aclnn.so"
+ENTRIES = (MANIFEST, "set_env.sh", "vendors", "objects", "lib", "include")
 SEARCH_PATH = "ASCEND_CUSTOM_OPP_PATH"
 
 

@@ -65,7 +65,8 @@ class Prototype:
 
 def declarations(text: str) -> Iterator[tuple[str, str]]:
     """Each operator that `text` declares, with the parameter list of its first phase."""
-    return ((found[1], found[2]) for found in _FIRST_PHASE.finditer(_COMMENT.sub(" ", text)))
+    # cffi's parser takes no carriage return.
+    return ((found[1], " ".join(found[2].split())) for found in _FIRST_PHASE.finditer(_COMMENT.sub(" ", text)))
 
 
 def parse_prototype(text: str) -> Prototype:

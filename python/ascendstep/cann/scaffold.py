@@ -28,8 +28,9 @@ _PLACEHOLDER = {
     "input_desc": [{"name": "x", **_TENSOR}],
     "output_desc": [{"name": "y", **_TENSOR}],
 }
+_LOG = "build.log"
 _LOG_LINES_SHOWN = 12
-_ERROR = re.compile(r"error:|Error:|\[ERROR\]|CMake Error")
+_ERROR = re.compile(r": (fatal )?error: |\wError: |\[ERROR\]|CMake Error")
 
 
 class BuildError(Error):
@@ -42,21 +43,25 @@ def compiler() -> list[str]:
 
 def run_step(step: str, command: Sequence[str | Path], folder: Path) -> None:
     """Runs a command in `folder`, and adds its output to the build.log there."""
-    log = folder / "build.log"
-    with log.open("a", encoding="utf-8") as output:
+    with (folder / _LOG).open("a", encoding="utf-8") as output:
         print("+", shlex.join(map(str, command)), file=output, flush=True)
         # msopgen refuses files that the group can write.
         done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output, umask=0o022)
     if done.returncode != 0:
-        lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
-        # A parallel build buries the first error, which is the one that matters.
-        last_page = max(len(lines) - _LOG_LINES_SHOWN, 0)
-        start = next((number for number, line in enumerate(lines) if _ERROR.search(line)), last_page)
-        raise BuildError("\n".join([f"{step} failed. From {log}:", *lines[start : start + _LOG_LINES_SHOWN]]))
+        raise _failure(f"{step} failed", folder)
 
 
-def build_operator(spec: Spec, chips: Sequence[str], toolkit: Toolkit, folder: Path) -> tuple[Path, Path]:
-    """Builds in the empty `folder`. Returns the installed CANN package and the folder of the generated aclnn pair."""
+def _failure(summary: str, folder: Path) -> BuildError:
+    log = folder / _LOG
+    lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
+    # A parallel build buries the first error, which is the one that matters.
+    last_page = max(len(lines) - _LOG_LINES_SHOWN, 0)
+    start = next((number for number, line in enumerate(lines) if _ERROR.search(line)), last_page)
+    return BuildError("\n".join([f"{summary}. From {log}:", *lines[start : start + _LOG_LINES_SHOWN]]))
+
+
+def build_operator(spec: Spec, chips: Sequence[str], toolkit: Toolkit, folder: Path) -> Path:
+    """Builds in the empty `folder` and installs in its installed/. Returns the object file of the generated pair."""
     project = folder / "project"
     _create_project(project)
     _copy_sources(spec, project)
@@ -68,36 +73,29 @@ def build_operator(spec: Spec, chips: Sequence[str], toolkit: Toolkit, folder: P
         ENABLE_BINARY_PACKAGE="True",
         CMAKE_CXX_COMPILER=str(_write_cxx17_compiler(project)),
     )
-    # Without -e, the script carries on after a kernel has failed to compile.
-    run_step("CANN's build", ["bash", "-ec", "cd project && exec bash -e build.sh"], folder)
-    installers = sorted((project / "build_out").glob("*.run"))
-    if not installers:
-        raise BuildError(f"CANN's build made no installer; see {folder / 'build.log'}")
-    run_step("CANN's installer", ["bash", installers[0], "--quiet", f"--install-path={folder / 'installed'}"], folder)
-    vendor = folder / "installed/vendors" / vendor_name(spec.name)
+    run_step("CANN's build", ["bash", "-c", "cd project && exec bash build.sh"], folder)
+    installer = _product(project / "build_out", "*.run", "installer", folder)
+    run_step("CANN's installer", ["bash", installer, "--quiet", f"--install-path={folder / 'installed'}"], folder)
+    # build.sh carries on after a kernel has failed to compile. A chip's index is written only if none has.
+    kernels = folder / "installed/vendors" / vendor_name(spec.name) / "op_impl/ai_core/tbe/kernel"
     for chip in chips:
-        if not any((vendor / "op_impl/ai_core/tbe/kernel" / chip).rglob("*.o")):
-            raise BuildError(f"CANN's build made no kernel for {chip}; see {folder / 'build.log'}")
-    return vendor, project / "build_out/autogen"
+        _product(kernels, f"config/{chip}/binary_info_config.json", f"kernels for {chip}", folder)
+    return _product(project / "build_out", f"**/aclnn_{spec.kernel}.cpp.o", "aclnn pair", folder)
+
+
+def _product(root: Path, pattern: str, description: str, folder: Path) -> Path:
+    found = min(root.glob(pattern), default=None)
+    if found is None:
+        raise _failure(f"CANN's build made no {description}", folder)
+    return found
 
 
 def _create_project(project: Path) -> None:
     description = project.with_name("placeholder.json")
     description.write_text(json.dumps([_PLACEHOLDER]), encoding="utf-8")
     description.chmod(0o600)
-    command = [
-        "msopgen",
-        "gen",
-        "-i",
-        str(description),
-        "-c",
-        "ai_core-Ascend910B1",
-        "-lan",
-        "cpp",
-        "-out",
-        str(project),
-    ]
-    run_step("msopgen", command, project.parent)
+    options = ["-c", "ai_core-Ascend910B1", "-lan", "cpp"]
+    run_step("msopgen", ["msopgen", "gen", "-i", description, *options, "-out", project], project.parent)
     for pattern in ("op_*/*.cpp", "op_*/*.h"):
         for file in project.glob(pattern):
             file.unlink()

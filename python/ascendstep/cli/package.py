@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ascendstep.cann.build import build_package, remove_tree
+from ascendstep.cann.build import build_package, check_ready, remove_tree
 from ascendstep.cann.package import CHIPS, default_prefix
 from ascendstep.cann.scaffold import BuildError
 from ascendstep.cann.toolkit import find_toolkit
@@ -33,9 +33,11 @@ def run(arguments: argparse.Namespace) -> int:
         raise ArgumentError(f"--jobs is {arguments.jobs}, but must be 1 or more")
     toolkit = find_toolkit()
     chips = [CHIPS[arguments.chip]] if arguments.chip else list(CHIPS.values())
-    if arguments.build_dir:
-        arguments.build_dir.mkdir(parents=True, exist_ok=True)
-    work = Path(tempfile.mkdtemp(prefix="ascendstep-", dir=arguments.build_dir)).resolve()
+    prefix = arguments.prefix.absolute()
+    build_folder = Path(arguments.build_dir or tempfile.gettempdir()).resolve()
+    check_ready(prefix, build_folder)
+    build_folder.mkdir(parents=True, exist_ok=True)
+    work = Path(tempfile.mkdtemp(prefix="ascendstep-", dir=build_folder))
     failed = []
 
     def report(name: str, error: BuildError | None) -> None:
@@ -47,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     print(f"Building for {' and '.join(chips)} with CANN {toolkit.version}, in {work}", flush=True)
     operators = [specs()[name] for name in names]
-    package = build_package(operators, chips, toolkit, arguments.prefix.absolute(), work, arguments.jobs, report)
+    package = build_package(operators, chips, toolkit, prefix, work, arguments.jobs, report)
     if package:
         print(f"{package.prefix} now holds {', '.join(sorted(package.operators))}.")
         print(f"Next: source {shlex.quote(str(package.environment_script))} && ascendstep doctor")
