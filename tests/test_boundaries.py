@@ -8,10 +8,11 @@ from ascendstep import golden
 from ascendstep.binding import ffi
 from ascendstep.devices import supported_instruction_sets
 from ascendstep.spec import specs
-from operator_calls import arguments_for, operator_of, phase_one, run_pair, upload
+from operator_calls import arguments_for, contents, operator_of, phase_one, run_pair, upload
 from test_reference_vectors import assert_within_epsilons
 
 OPERATORS = ["apply_adam_w", "dropout_gen_mask_v2", "dropout_do_mask", "multi_mp_sgd_update"]
+OPERATORS += ["multi_norm", "multi_adam_w", "multi_sgd"]
 DTYPES = ["float32", "float16", "bfloat16"]
 SOCS = {
     **dict.fromkeys(["910B1", "910B2", "910_9381", "910_9382", "910_9391", "910_9392"], 48),
@@ -68,9 +69,10 @@ def check(spec, dtype, shapes, device):
         placed[parameter.python] = tensors if parameter.type == "tensors" else tensors[0]
     run_pair(spec, placed, device)
 
-    # An absent master is the last output.
-    names = [parameter.python for parameter in present if parameter.is_output]
-    for name, expected in zip(names, golden_outputs(spec, arguments), strict=False):
+    names = [parameter.python for parameter in spec.tensors if parameter.is_output]
+    for name, expected in zip(names, golden_outputs(spec, arguments), strict=True):
+        if arguments[name] is None:
+            continue
         for tensor, wanted, before in zip(*map(as_list, (placed[name], expected, arguments[name])), strict=True):
             if spec.tolerance[wanted.dtype.name]:
                 assert_within_epsilons(unguarded(tensor), wanted, before)
@@ -108,9 +110,10 @@ def test_a_third_tile_reuses_the_first_buffer(name):
     check(specs()[name], "bfloat16", [((2 * tile + 1024) * cores - 1,)], "sim:Ascend910B4")
 
 
-def test_a_full_list_whose_tensors_straddle_the_cores(device):
+@pytest.mark.parametrize("name", [name for name in OPERATORS if name.startswith("multi_")])
+def test_a_full_list_whose_tensors_straddle_the_cores(device, name):
     sizes = np.random.default_rng(0).choice([0, 1, 255, 256, 257, 1500, 9000], 256)
-    check(specs()["multi_mp_sgd_update"], "float16", [(int(size),) for size in sizes], device)
+    check(specs()[name], "float16", [(int(size),) for size in sizes], device)
 
 
 @pytest.mark.parametrize("name", OPERATORS)
@@ -120,12 +123,15 @@ def test_zero_to_eight_dimensions(device, name):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-def test_adam_w_gives_the_same_bits_on_any_number_of_cores_and_any_instruction_set(dtype):
-    spec = specs()["apply_adam_w"]
-    arguments = arguments_for(spec, dtype, [(100_003,)], amsgrad=True)
+@pytest.mark.parametrize(
+    ("name", "flag"), [("apply_adam_w", "amsgrad"), ("multi_adam_w", "amsgrad"), ("multi_sgd", "nesterov")]
+)
+def test_the_same_bits_on_any_number_of_cores_and_any_instruction_set(name, flag, dtype):
+    spec = specs()[name]
+    arguments = arguments_for(spec, dtype, [(100_003,)], **{flag: True})
     results = set()
     for device in ["sim", "sim:Ascend910B4", *(f"cpu:{name}" for name in supported_instruction_sets())]:
         placed = upload(arguments, device)
         run_pair(spec, placed, device)
-        results.add(placed["var"].numpy().tobytes())
+        results.add(tuple(contents(placed)))
     assert len(results) == 1

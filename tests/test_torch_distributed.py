@@ -1,0 +1,73 @@
+"""Two processes over gloo give the result of one. They run all of tests/torch_ranks.py once, as starting is slow."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+
+import torch_ranks
+from torch_ranks import BAD_STEP, OPTIONS, STEPS, make_model, make_scaler, train, weights_of
+from torch_steps import KINDS, assert_close, assert_same, ours
+
+pytestmark = pytest.mark.parametrize("kind", KINDS)
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    """Gives a scenario's result, which both ranks must agree on."""
+    folder = tmp_path_factory.mktemp("ranks")
+    environment = {**os.environ, "OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"}
+    command = [sys.executable, torch_ranks.__file__]
+    ranks = [subprocess.Popen([*command, str(rank), folder], env=environment) for rank in range(2)]
+    try:
+        assert [rank.wait(timeout=600) for rank in ranks] == [0, 0]
+    finally:
+        for rank in ranks:
+            rank.kill()
+    first, second = (torch.load(folder / f"rank{rank}.pt", weights_only=True) for rank in range(2))
+
+    def result(scenario, kind):
+        assert_same(first[scenario, kind], second[scenario, kind])
+        return first[scenario, kind]
+
+    return result
+
+
+def in_one_process(kind, dtype=torch.float32, scaler=None, **options):
+    model = make_model(dtype)
+    optimizer = ours(kind, model.parameters(), **options)
+    train(model, optimizer, scaler=scaler)
+    assert {state["step"].item() for state in optimizer.state.values()} == {len(set(range(STEPS)) - {BAD_STEP})}
+    assert optimizer.grad_norm is None or optimizer.grad_norm > OPTIONS["max_grad_norm"]
+    return weights_of(model)
+
+
+@pytest.mark.parametrize("scenario", ["ddp", "zero", "fsdp", "fsdp_with_replicas", "fsdp_with_whole_parameters"])
+def test_the_norm_and_the_skip_are_global(results, kind, scenario):
+    torch.testing.assert_close(results(scenario, kind), in_one_process(kind, **OPTIONS), rtol=0, atol=1e-6)
+
+
+def test_the_scalers_flag_is_global(results, kind):
+    assert_close(results("fsdp_with_a_scaler", kind), in_one_process(kind, scaler=make_scaler()))
+
+
+def test_zero_takes_scaled_float16_gradients_and_resumes(results, kind):
+    assert_close(
+        results("zero_in_float16_resumed", kind), in_one_process(kind, torch.float16, make_scaler(), **OPTIONS)
+    )
+
+
+def test_a_rank_without_parameters_still_learns_the_norm(results, kind):
+    assert results("zero_with_an_idle_rank", kind) == 3
+
+
+def test_partial_gradients_are_summed(results, kind):
+    assert results("partial_gradients", kind) == 6
+
+
+def test_a_distributed_checkpoint_resumes_bit_for_bit(results, kind):
+    straight, resumed = results("fsdp_in_bfloat16_resumed", kind)
+    assert {tensor.dtype for tensor in resumed} == {torch.float32}
+    assert_same(resumed, straight)
