@@ -6,9 +6,24 @@
 namespace ascendstep::aicore {
 namespace {
 
+// A block stride of 0 is how a kernel broadcasts. One loop over a repeat is much faster than eight over its blocks.
+void RunWithGatheredBlocks(Loop loop, const Runs& runs, const Operand& dst, const Operand& src0, const Operand& src1) {
+    const uint32_t blockLanes = kBlockBytes / src1.bytes;
+    alignas(64) uint8_t gathered[AscendC::ONE_REPEAT_BYTE_SIZE];
+    runs.ForEach({}, [&](uint64_t repeat, uint32_t lane, size_t count) {
+        for (uint32_t first = 0; first < lane + count; first += blockLanes) {
+            std::memcpy(gathered + first * src1.bytes, runs.At(src1, repeat, first), kBlockBytes);
+        }
+        loop({runs.At(dst, repeat, lane), {runs.At(src0, repeat, lane), gathered + lane * src1.bytes}, 0, count});
+    });
+}
+
 void RunLoop(Loop loop, const Lanes& lanes, const Operand& dst, const Operand* src0, const Operand* src1,
              uint64_t scalar = 0, uint8_t option = 0) {
     const Runs runs(lanes, std::max(dst.bytes, src0 ? src0->bytes : 0));
+    if (src1 && src1->blockStride != 1 && src0->blockStride == 1 && dst.blockStride == 1) {
+        return RunWithGatheredBlocks(loop, runs, dst, *src0, *src1);
+    }
     runs.ForEach({&dst, src0, src1}, [&](uint64_t repeat, uint32_t lane, size_t count) {
         const auto at = [&](const Operand* operand) { return operand ? runs.At(*operand, repeat, lane) : nullptr; };
         Stretch stretch{at(&dst), {at(src0), at(src1)}, scalar, count, option};
