@@ -18,8 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     flags = []
     if arguments.cflags:
-        # Programs written for CANN test these macros to choose between tikicpulib.h and a launch on the chip.
-        flags += [f"-I{paths.INCLUDE}", "-DASCENDC_CPU_DEBUG=1", "-D__CCE_KT_TEST__=1"]
+        # Programs written for CANN test this macro to choose between tikicpulib.h and a launch on the chip.
+        flags += [f"-I{paths.INCLUDE}", "-DASCENDC_CPU_DEBUG=1"]
     if arguments.libs:
         # Without --no-as-needed, some linkers drop a library that is named before the sources.
         keep = ["-Wl,--push-state,--no-as-needed", "-lascendstep_sim", "-Wl,--pop-state"]

@@ -34,6 +34,10 @@ void DrainPipe(const Site& site, pipe_t pipe) { Core::Current().pipes.Barrier(si
 
 void AwaitAllCores(const Site& site) {
     Core& core = Core::Current();
+    if (core.grid.IsVectorOnly()) {
+        Fail(rule::kDeadlock, site, {"is called by a kernel of type KERNEL_TYPE_AIV_ONLY"},
+             {"declare KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0)"});
+    }
     if (core.pipes.IsIgnored(site)) return;
     core.pipes.DrainAll();
     if (core.recorder) core.recorder->SyncAll(site);

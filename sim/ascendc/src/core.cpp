@@ -53,7 +53,7 @@ void Core::RequireDefinedBits(const Site& site, const char* name, const Local& t
         Fail(rule::kUninitialised, site,
              {"uses bytes ", bits.begin / kByteBits - tensor.address, " to ",
               DivideUp(bits.end, kByteBits) - tensor.address, " of ", name,
-              ", which were never written, or were computed from such bytes"},
+              ", which were not written since InitBuffer or AllocTensor, or were computed from such bytes"},
              {"write them first, or use only the valid elements: DataCopyPad moves an exact length, where DataCopy "
               "rounds down to 32 bytes"});
     });

@@ -60,10 +60,6 @@ void Grid::RunCore(uint32_t index) noexcept {
 
 void Grid::SyncAll(const Site& site, uint32_t core) {
     if (endedCore_) Fail(rule::kDeadlock, site, {"waits for core ", *endedCore_, ", which has ended"}, {kReachSyncAll});
-    if (type_ == KERNEL_TYPE_AIV_ONLY) {
-        Fail(rule::kDeadlock, site, {"is called by a kernel of type KERNEL_TYPE_AIV_ONLY"},
-             {"declare KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0)"});
-    }
     if (Cores() > launch.soc->vectorCores) {
         Fail(rule::kDeadlock, site,
              {"waits for ", Cores(), " cores, and ", launch.soc->name, " runs ", launch.soc->vectorCores, " at a time"},

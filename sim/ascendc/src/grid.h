@@ -41,6 +41,7 @@ public:
     void Report(uint32_t core, const Violation& violation);
     bool HasFailed() const { return report_.has_value(); }
 
+    bool IsVectorOnly() const { return type_ == KERNEL_TYPE_AIV_ONLY; }
     uint32_t Phase() const { return phase_; }
     uint32_t CoresPerBlock() const { return coresPerBlock_; }
     Range Workspace() const;

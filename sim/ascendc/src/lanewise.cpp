@@ -16,6 +16,7 @@ bool IsSafeOverlap(const Range& dst, const Range& src) {
 
 void RequireNoPartialOverlap(const Site& site, const Streams& streams, size_t source, const std::vector<Run>& runs) {
     if (streams[0].place.buffer != streams[source].place.buffer) return;
+    if (runs.size() == 1 && runs[0].count == 1) return;  // A lone element is read before its result exists.
     // With both repeat strides zero, each repeat builds on the one before, which the chip allows.
     const bool accumulates = streams[0].repeatStride == 0 && streams[source].repeatStride == 0;
     std::optional<RangeSet> written;

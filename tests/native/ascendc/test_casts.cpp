@@ -70,6 +70,12 @@ CLEAN(CastsOutOfRange) {
     CHECK_EQ(Casted<half>(k, 1e5f, RoundMode::CAST_RINT), INFINITY);
 }
 
+TWINS(OnlyALoneElementWidensInPlace, "overlap", "Cast") {
+    const auto halves = k.Holding<half>({3, 4});
+    Cast(halves.ReinterpretCast<float>(), halves, RoundMode::CAST_NONE, 1 + faulty);
+    CHECK_EQ(ValueAt(halves.ReinterpretCast<float>(), 0), 3.0f);
+}
+
 CLEAN(NarrowInPlaceAndWidenFromTheUpperHalf) {
     const auto halves = k.a.ReinterpretCast<half>();
     k.Load();

@@ -136,6 +136,16 @@ TWINS_ON(2, SyncAllInAVectorOnlyKernel, "deadlock", "KERNEL_TYPE_MIX_AIV_1_0") {
     SyncAll();
 }
 
+TWINS_ON(4, SoftwareSyncAllNeedsZeros, "deadlock", "did not start as zeros") {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
+    const auto counters = GlobalAt<int32_t>((faulty ? k.x : k.y).GetPhyAddr(64));
+    Duplicate(k.a, 3.0f, 8);
+    Sync<HardEvent::V_MTE3>();
+    DataCopy(k.y[k.core * 8], k.a, 8);
+    for (int round = 0; round < 2; ++round) SyncAll(counters, k.b.ReinterpretCast<int32_t>());
+    CHECK_EQ(k.y.GetValue(27), 3.0f);
+}
+
 TWINS(PollingForAWriteThatNeverComes, "deadlock", "in a row") {
     while (k.y.GetValue(0) + k.x.GetValue(faulty ? 0 : 1) == 0) {
     }

@@ -89,6 +89,7 @@ inline constexpr uint8_t B16_DATA_NUM_PER_BLOCK = 16;
 inline constexpr uint8_t B32_DATA_NUM_PER_BLOCK = 8;
 inline constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128;
 inline constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
+inline constexpr uint32_t ONE_BLK_FLOAT_NUM = 8;
 inline constexpr uint64_t FULL_MASK = ~uint64_t{0};
 
 // Kernels may name it, but no call takes it.

@@ -54,7 +54,9 @@ constexpr uint8_t CastModes(Type from, Type to) {
 
 template <typename To, typename From>
 constexpr void RequireCast() {
-    static_assert(CastModes(kTypeOf<From>, kTypeOf<To>) != 0,
+    constexpr bool has4Bits = Types<To, From>::template kHas<AscendC::int4b_t>;
+    static_assert(!has4Bits, "The simulator has no Cast to or from int4b_t");
+    static_assert(has4Bits || CastModes(kTypeOf<From>, kTypeOf<To>) != 0,
                   "Atlas A2 has no Cast between these types: go through float or half, and use signed integers");
 }
 

@@ -26,6 +26,7 @@ enum KernelMetaType : uint8_t {
     KERNEL_TYPE_MIX_AIV_1_0,
     KERNEL_TYPE_MIX_AIC_1_1,
     KERNEL_TYPE_MIX_AIC_1_2,
+    KERNEL_TYPE_MIX_VECTOR_CORE,  // Meant for another chip. Kernels shared with it get one vector core in each block.
 };
 
 namespace ascendstep::aicore {

@@ -114,6 +114,8 @@ void SetVectorMask(int32_t length, ASCENDSTEP_CALLER) {
 
 // Not in CANN's documents, but much used by its own kernels.
 struct AscendCUtils {
+    static constexpr int32_t GetC0Count(int32_t elementBytes) { return ONE_BLK_SIZE / elementBytes; }
+
     template <typename T>
     static void SetMask(int32_t length, ASCENDSTEP_CALLER) {
         SetVectorMask<T>(length, caller);

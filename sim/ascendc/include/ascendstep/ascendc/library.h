@@ -14,6 +14,7 @@ struct Extent {
 void BroadcastMatrix(const Site& site, const Operand& dst, const Local& src, Extent to, Extent from,
                      const Scratch& scratch);
 void FillGlobal(const Site& site, const Global& dst, uint64_t count, uint32_t elementBytes, uint64_t value);
+void AwaitCounters(const Site& site, const Global& counters, const Local& scratch, int32_t usedCores);
 
 template <int32_t dim>
 Extent ExtentOf(const uint32_t* shape) {
@@ -49,6 +50,12 @@ void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t count, T value, ASCEN
     ASCENDSTEP_REQUIRE_MOVABLE(InitGlobalMemory);
     aicore::FillGlobal({"InitGlobalMemory", caller}, PlaceOf(dst), count, sizeof(T), aicore::BitsOf(value));
     PipeBarrier<PIPE_MTE3>(caller);
+}
+
+template <bool isAIVOnly = true>
+void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace, int32_t usedCores = 0,
+             ASCENDSTEP_CALLER) {
+    aicore::AwaitCounters({"SyncAll", caller}, PlaceOf(gmWorkspace), PlaceOf(ubWorkspace), usedCores);
 }
 
 }  // namespace AscendC
