@@ -178,9 +178,10 @@ def test_inputs_from_files_give_the_shape_and_dtype():
         read(text.replace("grad.bin", "short.npy"), "data/cases.yml")
 
 
-def test_seed_is_also_the_parameter_of_that_name():
-    [case] = read("{op: dropout_gen_mask_v2, dtype: fp32, shape: 9, seed: -9007199254740993}")
-    assert make_arguments(case)["seed"] == -9007199254740993
+@pytest.mark.parametrize(("written", "passed"), [(-(2**53) - 1, -(2**53) - 1), (2**64 - 3, -3)])
+def test_seed_is_also_the_parameter_of_that_name(written, passed):
+    [case] = read(f"{{op: dropout_gen_mask_v2, dtype: fp32, shape: 9, seed: {written}}}")
+    assert make_arguments(case)["seed"] == passed
 
 
 def fingerprint(case):

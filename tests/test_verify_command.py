@@ -210,8 +210,9 @@ def test_random_cases_aim_at_the_boundaries():
     [
         ("aply_adamw", "did you mean 'apply_adam_w'"),
         ("--only nothing", "no case is selected"),
-        ("--dtype int8", "no case is selected"),
+        ("--dtype int8,int16", "no case is selected"),
         ("--dtype int8 --random 5", "no case is selected"),
+        ("--seed 5", "is for --random"),
         ("--random 0", "must be from 1"),
         ("--random 1 --max-elements 99999999999", "must be from 1"),
         ("--device tpu", "must be cpu"),

@@ -1,11 +1,7 @@
 """`ascendstep verify` on device npu, which here is the simulator laid out as a toolkit, and on operators not ours."""
 
 import json
-import os
 import runpy
-import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +10,10 @@ import pytest
 from ascendstep import aclnn, paths
 from ascendstep.cli import main
 from ascendstep.memory import Memory
+from ascendstep.verification.cases.case import our_operators
 from ascendstep.verification.cases.foreign import Binding
+from atlas_machine import PHASE_ONE, Machine
 
-PHASE_ONE = "aclnnStatus {}GetWorkspaceSize({}, uint64_t* workspaceSize, aclOpExecutor** executor);\n"
 HEADER = PHASE_ONE.format("aclnnCast", "const aclTensor* self, const aclDataType dtype, const aclTensor* out")
 HEADER += PHASE_ONE.format("aclnnInplaceCopy", "aclTensor* selfRef, const aclTensor* src")
 GOLDEN = """
@@ -45,19 +42,21 @@ def results():
     return json.loads(Path("report.json").read_text())["results"]
 
 
-def on_npu(words):
-    """In a process of its own, since a toolkit is found once."""
-    home = Path("toolkit").absolute()
-    if not home.exists():
-        (home / "include/aclnnop").mkdir(parents=True)
-        (home / "include/aclnnop/aclnn_copy.h").write_text(HEADER)
-        (home / "lib64").symlink_to(paths.TOOLKIT / "lib64")
-    environment = {**os.environ, "ASCEND_HOME_PATH": str(home), "HOME": str(home), "PYTHONPATH": ":".join(sys.path)}
-    command = [sys.executable, "-m", "ascendstep", "verify", *shlex.split(words), "--json", "report.json"]
-    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+@pytest.fixture
+def on_npu(tmp_path):
+    machine = Machine(tmp_path)
+    machine.write("include/aclnnop/aclnn_cast.h", HEADER)
+    return lambda words, **variables: machine.ascendstep(f"verify {words} --json report.json", **variables)
 
 
-def test_the_vendor_s_operators():
+def test_our_operators(on_npu):
+    places = {"ASCEND_HOME_PATH": paths.TOOLKIT, "ASCENDSTEP_PACKAGE": paths.SIMULATED_PACKAGE, "LD_LIBRARY_PATH": None}
+    finished = on_npu("--random 3 --max-elements 500", **places)
+    assert (finished.returncode, finished.stderr) == (0, ""), finished
+    assert {result["operator"] for result in results() if result["target"] == "npu:0"} == set(our_operators())
+
+
+def test_the_vendor_s_operators(on_npu):
     finished = on_npu("--implementation vendor --random 15 --max-elements 5000")
     assert finished.returncode == 0, finished
     assert {(result["operator"], result["target"]) for result in results()} == {
@@ -65,14 +64,14 @@ def test_the_vendor_s_operators():
     }
 
 
-def test_an_npu_without_our_package():
+def test_an_npu_without_our_package(on_npu):
     finished = on_npu("dropout_do_mask --only scalar")
     assert (finished.returncode, "npu is left out" in finished.stderr) == (0, True)
     finished = on_npu("dropout_do_mask --only scalar --device npu")
     assert (finished.returncode, finished.stdout.count("--implementation vendor")) == (2, 1)
 
 
-def test_written_and_random_cases_of_the_toolkit_s_operators():
+def test_written_and_random_cases_of_the_toolkit_s_operators(on_npu):
     Path("cases.csv").write_text(CASES)
     finished = on_npu("cases.csv --golden golden.py --random 9 --max-elements 5000")
     assert (finished.returncode, len(results())) == (0, 5 + 2 * 9), finished
@@ -85,7 +84,7 @@ def test_written_and_random_cases_of_the_toolkit_s_operators():
     ]
 
 
-def test_a_failure_in_a_library_of_your_own_is_replayed():
+def test_a_failure_in_a_library_of_your_own_is_replayed(on_npu):
     Path("mine.h").write_text(HEADER)
     where = "--header mine.h --library toolkit/lib64/libopapi.so --outputs out"
     assert on_npu(f"aclnnCast {where} --golden golden.py:zero_tail --only partial_block --dtype fp32").returncode == 1

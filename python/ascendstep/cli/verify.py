@@ -35,9 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("cases").add_argument
     add("subjects", nargs="*", metavar="OP|FILE", help="operators (default: all), and YAML or CSV files of cases")
     add("--random", type=int, metavar="N", help="draw N cases per operator, in place of the standard ones")
-    add("--seed", type=int, default=0, help="of the draws (default: 0)")
+    add("--seed", type=int, help="of the draws (default: 0)")
     add("--max-elements", type=int, default=DEFAULT_MAX_ELEMENTS, metavar="N", help="of a draw (default: %(default)s)")
-    add("--dtype", action="append", default=[], help="only cases of this dtype; may be repeated")
+    add("--dtype", action="append", default=[], help="only cases of these dtypes, as in fp16,bf16")
     add("--only", action="append", default=[], metavar="NAME", help="only cases of this name; * is a wildcard")
 
     add = parser.add_argument_group("what is compared").add_argument
@@ -91,8 +91,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _cases(arguments: argparse.Namespace) -> list[Case]:
     tensors = (tuple((names or "").replace(",", " ").split()) for names in (arguments.outputs, arguments.updates))
     binding = Binding(arguments.header, arguments.library, *tensors)
-    draws = None if arguments.random is None else Draws(arguments.random, arguments.seed, arguments.max_elements)
-    dtypes = [parse_dtype(word).name for word in arguments.dtype]
+    if arguments.random is None and arguments.seed is not None:
+        raise ArgumentError("--seed is for --random; a written case has a seed of its own")
+    draws = None if arguments.random is None else Draws(arguments.random, arguments.seed or 0, arguments.max_elements)
+    dtypes = [parse_dtype(word).name for words in arguments.dtype for word in words.split(",")]
     cases = select_cases(
         arguments.subjects, Catalogue(binding), draws, dtypes, arguments.only, _needs_vendor(arguments)
     )

@@ -37,7 +37,7 @@ def read_number(text: str) -> int | float:
         number = float(word.replace(",", "."))
     except ValueError:
         raise ArgumentError(f"{quote(text)} is not a number") from None
-    return int(word) if re.fullmatch(r"[+-]?\d{1,19}", word) and abs(int(word)) <= 2**63 else number
+    return int(word) if re.fullmatch(r"[+-]?\d{1,20}", word) and -(2**63) <= int(word) < 2**64 else number
 
 
 def read_integer(text: str) -> int:
@@ -46,7 +46,7 @@ def read_integer(text: str) -> int:
     number = read_number(text)
     # A larger float has lost its last digits, as when a spreadsheet shows a seed as 1.23457E+17.
     exact = isinstance(number, int) or (number.is_integer() and abs(number) < 1e11)
-    if not exact or not -(2**63) <= number < 2**63:
+    if not exact:
         raise ArgumentError(f"{quote(text)} is not a whole number of 64 bits, written in full")
     return int(number)
 
