@@ -1,6 +1,7 @@
-# Sourced by the other scripts. Sets $root and $venv, and defines install_project.
+# Sourced by the other scripts. Sets $root, $venv and $npu_venv, and defines how to fill them.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
+npu_venv=$root/.venv-npu
 
 # Builds a wheel into build/dist and installs it in .venv with the given extras, unless that is already up to date.
 install_project() {
@@ -18,6 +19,17 @@ install_project() {
     "$venv/bin/pip" install --quiet --force-reinstall --no-deps "${wheel[0]}" >&2
     "$venv/bin/pip" install --quiet "${wheel[0]}${extras:+[$extras]}" >&2
     mv "$stamp.started" "$stamp"
+}
+
+# Adds torch_npu in .venv-npu, because it breaks `import torch` wherever there is neither CANN nor the simulator.
+# That environment borrows torch and the test tools from .venv, so `install_project test` comes first.
+install_torch_npu() {
+    local site_packages='import sysconfig; print(sysconfig.get_path("purelib"))'
+    local wheel=("$root"/build/dist/*.whl)
+    [ -x "$npu_venv/bin/pip" ] || "$venv/bin/python" -m venv "$npu_venv"
+    "$venv/bin/python" -c "$site_packages" >"$("$npu_venv/bin/python" -c "$site_packages")/borrowed.pth"
+    "$npu_venv/bin/pip" install --quiet --ignore-installed --no-deps "${wheel[0]}" >&2
+    "$npu_venv/bin/pip" install --quiet "${wheel[0]}[torch-npu]" >&2
 }
 
 sources_newer_than() {

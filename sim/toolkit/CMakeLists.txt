@@ -3,7 +3,7 @@
 set(toolkit_dir ${NATIVE_DIR}/toolkit)
 
 # A second instance of the simulator, so that `sim` and a simulated `npu` share no state.
-add_library(ascendstep_toolkit SHARED copy.cpp framework.cpp)
+add_library(ascendstep_toolkit SHARED copy.cpp framework.cpp legacy_operators.cpp)
 target_include_directories(ascendstep_toolkit PRIVATE ../host)
 target_link_libraries(ascendstep_toolkit PRIVATE operators_host kernels_sim ascendc_sim host_common host_sim)
 target_link_options(ascendstep_toolkit PRIVATE LINKER:-Bsymbolic)
@@ -45,28 +45,29 @@ endfunction()
 declared_in(acl runtime_calls)
 add_toolkit_library(ascendcl
   FORWARDS ${runtime_calls}
-    aclAppLog aclopCompileAndExecute aclrtCtxSetSysParamOpt aclrtDeviceCanAccessPeer aclrtGetSysParamOpt
-    aclrtSetDeviceSatMode aclrtSetOpExecuteTimeOut aclrtSetSysParamOpt aclsysGetCANNVersion
+    aclCreateDataBuffer aclCreateTensorDesc aclDestroyDataBuffer aclDestroyTensorDesc aclGetTensorDescDimV2
+    aclGetTensorDescFormat aclGetTensorDescNumDims aclGetTensorDescType aclopCompileAndExecute aclopCreateAttr
+    aclopDestroyAttr
+    aclAppLog aclrtCtxSetSysParamOpt aclrtDeviceCanAccessPeer aclrtGetSysParamOpt
+    aclrtReserveMemAddress aclrtSetDeviceSatMode aclrtSetOpExecuteTimeOut aclrtSetSysParamOpt aclsysGetCANNVersion
   # torch_npu does not load unless these exist.
   REFUSES
     MsprofGetHashId MsprofRegisterCallback MsprofReportAdditionalInfo MsprofReportApi MsprofReportCompactInfo
     MsprofSysCycleTime
-    aclCreateDataBuffer aclCreateTensorDesc aclDestroyDataBuffer aclDestroyTensorDesc aclGetTensorDescDimV2
-    aclGetTensorDescFormat aclGetTensorDescNumDims aclGetTensorDescType aclSetTensorDescName aclSetTensorFormat
-    aclSetTensorPlaceMent aclSetTensorShape
+    aclSetTensorDescName aclSetTensorFormat aclSetTensorPlaceMent aclSetTensorShape
     aclmdlFinalizeDump aclmdlInitDump aclmdlSetDump
-    aclopCreateAttr aclopDestroyAttr aclopSetAttrBool aclopSetAttrDataType aclopSetAttrFloat aclopSetAttrInt
+    aclopSetAttrBool aclopSetAttrDataType aclopSetAttrFloat aclopSetAttrInt
     aclopSetAttrListBool aclopSetAttrListFloat aclopSetAttrListInt aclopSetAttrListListInt aclopSetAttrString
     aclrtBinaryGetFunction aclrtBinaryLoadFromData aclrtDeviceEnablePeerAccess aclrtDeviceGetBareTgid
     aclrtFreePhysical aclrtGetFunctionAddr aclrtMallocPhysical aclrtMapMem aclrtMemExportToShareableHandle
     aclrtMemImportFromShareableHandle aclrtMemSetPidToShareableHandle aclrtProcessReport aclrtReleaseMemAddress
-    aclrtReserveMemAddress aclrtUnmapMem
+    aclrtUnmapMem
     rtDevBinaryRegister rtFunctionRegister rtGetC2cCtrlAddr rtKernelLaunch)
 
 declared_in(aclnn descriptor_calls)
 add_toolkit_library(nnopbase FORWARDS ${descriptor_calls})
 
-set(operators aclnnCast aclnnDropoutDoMask aclnnDropoutGenMaskV2 aclnnInplaceCopy)
+set(operators aclnnCast aclnnComplex aclnnDropoutDoMask aclnnDropoutGenMaskV2 aclnnInplaceCopy)
 list(TRANSFORM operators REPLACE ".+" "\\0;\\0GetWorkspaceSize")
 add_toolkit_library(opapi NEEDS toolkit_nnopbase FORWARDS ${operators} aclnnApplyAdamW aclnnApplyAdamWGetWorkspaceSize)
 # As in CANN 8.1.

@@ -1,4 +1,4 @@
-// aclnnInplaceCopy and aclnnCast, without which torch_npu cannot move a tensor.
+// aclnnInplaceCopy, aclnnCast and aclnnComplex, without which torch_npu cannot move a tensor.
 // They are plain host code in the place of CANN's own kernels; the generic executor takes care of strides.
 #include <cmath>
 #include <complex>
@@ -149,6 +149,30 @@ OP_ADD(HostCopy);
 [[maybe_unused]] const bool kKernelAdded =
     RegisterKernel("HostCopy", [](uint8_t* const* arguments) { CallKernel(HostCopy::Kernel, arguments); });
 
+// torch_npu copies a conjugate by putting it together from its two parts.
+struct HostComplex : ops::OpDef {
+    explicit HostComplex(const char* name) : OpDef(name) {
+        Input("real").DataType({ge::DT_FLOAT, ge::DT_DOUBLE}).AutoContiguous();
+        Input("imag").DataType({ge::DT_FLOAT, ge::DT_DOUBLE}).AutoContiguous();
+        Input("out").DataType({ge::DT_COMPLEX64, ge::DT_COMPLEX128}).AutoContiguous();
+        Output("out").DataType({ge::DT_COMPLEX64, ge::DT_COMPLEX128});
+        AICore().SetTiling(HostCopy::Tile).AddConfig("ascend910b").AddConfig("ascend910_93");
+    }
+
+    static void Kernel(uint8_t* real, uint8_t* imag, uint8_t*, uint8_t* out, uint8_t*, uint8_t* tiling) {
+        const auto& job = *reinterpret_cast<HostCopy::Job*>(tiling);
+        const size_t bytes = job.from.bytes;
+        for (int64_t i = 0; i < job.count; ++i) {
+            std::memmove(out + 2 * i * bytes, real + i * bytes, bytes);
+            std::memmove(out + (2 * i + 1) * bytes, imag + i * bytes, bytes);
+        }
+    }
+};
+
+OP_ADD(HostComplex);
+[[maybe_unused]] const bool kComplexAdded =
+    RegisterKernel("HostComplex", [](uint8_t* const* arguments) { CallKernel(HostComplex::Kernel, arguments); });
+
 // The strides that make `tensor` look as if it had `shape`.
 op::Strides BroadcastStrides(const aclTensor& tensor, const op::Shape& shape) {
     const op::Shape& own = tensor.GetViewShape();
@@ -200,6 +224,20 @@ aclnnStatus aclnnCastGetWorkspaceSize(const aclTensor* self, const aclDataType d
 
 aclnnStatus aclnnCast(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream) {
     return LaunchOperator("HostCopy", workspace, workspaceSize, executor, stream);
+}
+
+aclnnStatus aclnnComplexGetWorkspaceSize(const aclTensor* real, const aclTensor* imag, aclTensor* out,
+                                         uint64_t* workspaceSize, aclOpExecutor** executor) {
+    if (real && imag && out &&
+        (real->GetViewShape() != out->GetViewShape() || imag->GetViewShape() != out->GetViewShape())) {
+        SetRecentError("aclnnComplex: the simulator needs real, imag and out to have one shape");
+        return ACLNN_ERR_PARAM_INVALID;
+    }
+    return PlanOperator("HostComplex", {real, imag, out}, workspaceSize, executor);
+}
+
+aclnnStatus aclnnComplex(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream) {
+    return LaunchOperator("HostComplex", workspace, workspaceSize, executor, stream);
 }
 }
 #pragma GCC visibility pop

@@ -47,11 +47,6 @@ const char* ascendstepLaunchCounts() {
     return text.c_str();
 }
 
-aclError aclopCompileAndExecute(const char* opType) {
-    return Guard(__func__,
-                 [&] { Fail(ACL_ERROR_API_NOT_SUPPORT, "the ascendstep simulator has no operator ", opType); });
-}
-
 // The release whose interface the simulator follows.
 aclError aclsysGetCANNVersion(int, PackageVersion* version) {
     return Guard(__func__, [&] { Required(version, "version") = {"8.1.RC1", "8", "1", "RC1", "", ""}; });
@@ -76,6 +71,11 @@ aclError aclrtCtxSetSysParamOpt(unsigned option, int64_t value) { return aclrtSe
 // Copies between devices work, but a kernel reaches only the memory of its own.
 aclError aclrtDeviceCanAccessPeer(int32_t* canAccessPeer, int32_t, int32_t) {
     return Guard(__func__, [&] { Required(canAccessPeer, "canAccessPeer") = 0; });
+}
+
+// torch_npu only warns about this status, where others raise. Here that is right: it turns expandable_segments off.
+aclError aclrtReserveMemAddress(void**, size_t, size_t, void*, uint64_t) {
+    return Guard(__func__, [] { Fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "the simulator has no virtual memory"); });
 }
 
 // These set up a watchdog, a compiler, collectives and a log. The simulator has none, so no result depends on them.

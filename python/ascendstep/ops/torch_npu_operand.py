@@ -16,7 +16,7 @@ from ascendstep.tensor import Shape, Tensor
 from ascendstep.torch_npu._streams import view_of
 
 # NCHW, NHWC, ND, NCDHW and NCL only name a plain tensor's axes. The other formats rearrange its elements.
-_PLAIN_FORMATS = (0, 1, 2, 30, 47)
+PLAIN_FORMATS = (0, 1, 2, 30, 47)
 
 
 class TorchNpuOperand(TensorOperand):
@@ -25,12 +25,15 @@ class TorchNpuOperand(TensorOperand):
     def __init__(self, name: str, value: torch.Tensor) -> None:
         if value.layout != torch.strided or value.is_conj() or value.is_neg():
             raise ArgumentError(f"{name} is sparse, or a lazy view, but must be an ordinary tensor", PARAM_INVALID)
-        if (layout := torch_npu.get_npu_format(value)) not in _PLAIN_FORMATS:
+        if (layout := torch_npu.get_npu_format(value)) not in PLAIN_FORMATS:
             raise ArgumentError(
                 f"{name} has the private format {layout}. Use torch_npu.npu_format_cast(tensor, 2) to make it ND",
                 PARAM_INVALID,
             )
         super().__init__(name, value, view_of(value, get_device(str(value.device)), name))
+        # Sharding frees a parameter's storage and leaves its shape.
+        if value.numel() and not self.tensor.memory.address:
+            raise ArgumentError(f"{name} has shape {self.shape}, but its storage has been freed", PARAM_INVALID)
 
     def copy_to(self, device: Device) -> Tensor:
         return view_of(self.new(self.shape, self.dtype).copy_(self.value.detach()), device)

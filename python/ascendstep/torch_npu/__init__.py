@@ -10,5 +10,5 @@ def route_to_our_kernels() -> None:
     """From now on, torch_npu's dropout and `npu_apply_adam_w` run our kernels in place of CANN's."""
     from ascendstep.torch_npu import _routing
 
-    _routing.route_adam_w()
-    _routing.route_dropout()
+    _routing.route_legacy_calls()
+    _routing.route_aclnn_calls()

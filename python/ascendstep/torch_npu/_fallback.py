@@ -8,8 +8,10 @@ from typing import Any
 
 import torch
 
+from ascendstep.ops.torch_npu_operand import PLAIN_FORMATS
 from ascendstep.torch_npu._on_cpu import OnCpu
 from ascendstep.torch_npu._overrides import override
+from ascendstep.torch_npu._recurrent import gru_cell, lstm_cell
 
 # These need no more than the simulator has: memory, copies, and our dropout kernels.
 _NATIVE = re.compile(
@@ -37,16 +39,30 @@ def install() -> None:
             _use_torchs_own(operator, name in kernels, name in derivatives)
         elif operator.namespace == "npu" and name in kernels:
             override(name, functools.partial(_refuse, name))
+    for key in ("PrivateUse1", "AutogradPrivateUse1"):
+        override("aten::_thnn_fused_lstm_cell", lstm_cell, key)
+        override("aten::_thnn_fused_gru_cell", gru_cell, key)
+    override("npu::npu_format_cast", _format_cast)
+    override("npu::npu_format_cast_.acl_format", _format_cast)
+
+
+def _format_cast(tensor: torch.Tensor, acl_format: int, **dtypes: int | None) -> Any:
+    """Tensors stay plain, as on an NPU with `allow_internal_format` off. `Module.npu()` asks for private formats."""
+    if any(dtype is not None for dtype in dtypes.values()):
+        _refuse("npu::npu_format_cast to another dtype")
+    return torch.ops.npu._npu_format_cast(tensor, acl_format) if acl_format in PLAIN_FORMATS else tensor
 
 
 def _use_torchs_own(operator: Any, replace_kernel: bool, replace_derivative: bool) -> None:
     name, keys = operator.name(), torch._C.DispatchKey
-    composite = operator.has_kernel_for_dispatch_key(keys.CompositeImplicitAutograd)
+    # The operator's own method also counts Python decompositions, which the dispatcher cannot call.
+    has_kernel = functools.partial(torch._C._dispatch_has_kernel_for_dispatch_key, name)
+    composite = has_kernel(keys.CompositeImplicitAutograd)
     definition = functools.partial(operator._op_dk, keys.CompositeImplicitAutograd if composite else keys.Autograd)
     if replace_kernel:
         override(name, definition if composite else OnCpu(operator))
     # torch_npu's derivatives call operators that only CANN has.
-    if composite or (replace_derivative and operator.has_kernel_for_dispatch_key(keys.Autograd)):
+    if composite or (replace_derivative and has_kernel(keys.Autograd)):
         override(name, definition, "AutogradPrivateUse1")
 
 

@@ -26,10 +26,10 @@ _ffi.cdef(
 
 
 def loaded() -> bool:
-    return _is_loaded(str(_SIMULATOR))
+    return _is_loaded(_SIMULATOR.name)
 
 
-def check() -> None:
+def _check() -> None:
     """Raises if the libraries are missing, or would hide a real CANN."""
     if not _SIMULATOR.is_file():
         raise DeviceError(f"this build of ascendstep cannot simulate torch_npu: there is no {_SIMULATOR}")
@@ -46,7 +46,7 @@ def check() -> None:
 @functools.cache
 def load() -> Any:
     """Opens each library by path, so that torch_npu finds it by name. Returns the simulator behind them."""
-    check()
+    _check()
     flags = os.RTLD_NOW | os.RTLD_LOCAL | os.RTLD_NODELETE
     for library in sorted(_FOLDER.glob("*.so")):
         _ffi.dlopen(str(library), flags)
@@ -68,8 +68,5 @@ def _text(pointer: Any) -> str:
 
 
 def _is_loaded(library: str) -> bool:
-    try:
-        _ffi.dlopen(library, os.RTLD_NOW | os.RTLD_NOLOAD)
-    except OSError:
-        return False
-    return True
+    # RTLD_NOLOAD would say too, but it fails with no message, and cffi crashes on that.
+    return os.fsencode(f"/{library}") in Path("/proc/self/maps").read_bytes()

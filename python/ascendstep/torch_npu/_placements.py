@@ -35,4 +35,5 @@ def _print() -> None:
     if rows:
         lines = [f"{'ran on':<10} {'calls':>7}  operator (process {os.getpid()})"]
         lines += [f"{place:<10} {count:>7}  {name}" for place, name, count in rows]
-        print("\n".join(lines), file=sys.stderr)
+        # One write, so that the tables of several processes do not mix.
+        sys.stderr.write("\n".join(lines) + "\n")

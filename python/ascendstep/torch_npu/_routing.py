@@ -11,18 +11,21 @@ import torch
 from torch import Tensor
 
 from ascendstep import ops
+from ascendstep.errors import PARAM_INVALID, ArgumentError
 from ascendstep.spec import mask_bytes
 from ascendstep.torch_npu._overrides import override
 from ascendstep.torch_npu._random import next_philox_position
 
 
 @functools.cache
-def route_adam_w() -> None:
+def route_legacy_calls() -> None:
+    """On Atlas A2 and A3, torch_npu makes these through the interface that came before aclnn."""
     override("npu::npu_apply_adam_w.out", _apply_adam_w)
+    override("npu::npu_dropout_do_mask", _do_mask)
 
 
 @functools.cache
-def route_dropout() -> None:
+def route_aclnn_calls() -> None:
     override("npu::_npu_dropout_gen_mask.Tensor", _gen_mask)
     override("npu::_npu_dropout", _dropout)
     override("npu::npu_dropout_backward", ops.dropout_do_mask)
@@ -31,7 +34,10 @@ def route_dropout() -> None:
     override("aten::native_dropout_backward", _native_dropout_backward)
 
 
-def _apply_adam_w(*arguments: Any, var: Tensor, m: Tensor, v: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _apply_adam_w(*arguments: Any, out: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+    if len(out) != 3:
+        raise ArgumentError(f"npu_apply_adam_w: out has {len(out)} tensors, but must be (var, m, v)", PARAM_INVALID)
+    var, m, v = out
     *scalars_and_tensors, amsgrad, maximize = arguments
     return ops.apply_adam_w(var, m, v, *(*scalars_and_tensors, bool(amsgrad), bool(maximize)))
 
@@ -42,9 +48,12 @@ def _gen_mask(like: Tensor, size: Sequence[int], prob: float, seed: int, offset:
     return ops.dropout_gen_mask_v2(size, prob, seed, offset, like.dtype, mask)
 
 
-def _dropout(x: Tensor, prob: float) -> tuple[Tensor, Tensor]:
-    mask = _gen_mask(x, x.shape, prob, *next_philox_position(x.device))
+def _do_mask(x: Tensor, mask: Tensor, prob: float) -> tuple[Tensor, Tensor]:
     return ops.dropout_do_mask(x, mask, prob), mask
+
+
+def _dropout(x: Tensor, prob: float) -> tuple[Tensor, Tensor]:
+    return _do_mask(x, _gen_mask(x, x.shape, prob, *next_philox_position(x.device)), prob)
 
 
 def _native_dropout(x: Tensor, prob: float, train: bool | None) -> tuple[Tensor, Tensor]:

@@ -37,7 +37,7 @@ def simulate() -> None:
 def environment() -> dict[str, str]:
     """The variables under which any Python process simulates. Raises if this one could not."""
     _check_versions()
-    _libraries.check()
+    _libraries.load()
     package = read_package(paths.SIMULATED_PACKAGE)
     assert package
     search_path = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
@@ -60,8 +60,8 @@ def after_torch_npu() -> None:
     from ascendstep.torch_npu import _fallback, _routing
 
     _fallback.install()
-    # Dropout reaches our kernels through libopapi.so. On these chips torch_npu's AdamW makes no aclnn call.
-    _routing.route_adam_w()
+    # torch_npu's aclnn calls reach our kernels by themselves, through libopapi.so.
+    _routing.route_legacy_calls()
     _placements.print_at_exit_if_asked()
 
 

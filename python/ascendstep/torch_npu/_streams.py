@@ -42,6 +42,8 @@ class TorchStream(Stream):
             raise OutOfMemoryError(str(error)) from error
 
     def upload(self, values: ArrayLike) -> Tensor:
+        if torch_npu.npu.is_current_stream_capturing():
+            raise DeviceError("this step cannot be captured in an NPU graph: replays would reuse this step's numbers")
         array = np.asarray(values)
         tensor = self.empty(array.shape, array.dtype)
         # From pinned memory the copy is one more task in the stream, and torch knows when that memory is free again.

@@ -1,0 +1,87 @@
+"""Starting the simulation, and whole processes under it."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+RUN = ("-m", "ascendstep", "run")
+SIMULATE = "import ascendstep.torch_npu; ascendstep.torch_npu.simulate()"
+
+
+@pytest.mark.parametrize("program", [["echo.py"], ["-m", "echo"]])
+def test_the_program_gets_its_arguments_and_gives_its_status(python, program):
+    arguments = ["-m", "--placements", "two words", "--", "-h"]
+    result = python(*RUN, *program, *arguments)
+    assert (json.loads(result.stdout), result.returncode) == (["__main__", *arguments], 7)
+
+
+@pytest.mark.parametrize(("arguments", "message"), [([], "give a script"), (["missing.py"], "missing.py")])
+def test_bad_usage_is_status_2(python, arguments, message):
+    result = python(*RUN, *arguments)
+    assert result.returncode == 2
+    assert message in result.stderr
+
+
+def test_spawned_children_simulate_and_placements_are_printed(python):
+    result = python(*RUN, "--placements", "spawning.py", PYTORCH_NPU_ALLOC_CONF="expandable_segments:True")
+    assert (result.stdout.splitlines()[-1:], result.returncode) == (["2.0 2.0"], 0), result.stderr
+    assert re.search(r"^simulator +1 +aclnnDropoutDoMask$", result.stderr, re.MULTILINE)
+    assert re.search(r"^cpu +1 +aten::max$", result.stderr, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "queue", [{"TASK_QUEUE_ENABLE": "0"}, {"TASK_QUEUE_ENABLE": "1"}, {"TASK_QUEUE_ENABLE": "2"}], ids=str
+)
+def test_interleaved_calls_stay_in_order_and_the_exit_is_clean(python, queue):
+    result = python(*RUN, "interleaved.py", **queue)
+    assert (result.stdout.split(), result.returncode) == (["refused", "0", "refused", "0"], 0), result.stderr
+    assert not re.search("error|exception", result.stderr, re.IGNORECASE)
+
+
+def test_routing_is_opt_in_and_changes_no_result(python):
+    result = python(*RUN, "routed.py")
+    assert (result.stdout.splitlines(), result.returncode) == (["0 20", "20 40"], 0), result.stderr
+
+
+def test_an_unmodelled_operator_is_named(python):
+    code = "import torch; torch.ops.npu._npu_format_cast(torch.ones(16, 16).npu(), 29).cpu()"
+    result = python("-c", f"{SIMULATE}; {code}")
+    assert result.returncode == 1
+    assert "the ascendstep simulator has no operator Identity" in result.stderr
+
+
+def test_importing_torch_first_is_too_early(python):
+    result = python("-c", f"import torch; {SIMULATE}", TORCH_DEVICE_BACKEND_AUTOLOAD="0")
+    assert "torch was imported before simulate()" in result.stderr
+
+
+def test_versions_must_match(python, tmp_path):
+    (tmp_path / "torch-2.9.1.dist-info").mkdir()
+    (tmp_path / "torch-2.9.1.dist-info/METADATA").write_text("Name: torch\nVersion: 2.9.1+cpu\n")
+    result = python("-c", f"import sys; sys.path.insert(0, sys.argv[1]); {SIMULATE}", tmp_path)
+    assert "torch_npu 2.13.0 needs torch 2.13.0, but torch 2.9.1+cpu is installed" in result.stderr
+
+
+def test_a_real_cann_is_never_hidden(python, tmp_path):
+    result = python(*RUN, "echo.py", ASCEND_HOME_PATH=str(tmp_path))
+    assert (result.stdout, result.returncode) == ("", 2)
+    assert f"the CANN in {tmp_path}" in result.stderr
+
+
+def test_nothing_is_loaded_until_it_is_asked_for(python):
+    code = """if True:
+        import ascendstep.torch_npu
+        assert ascendstep.torch_npu.placements() == {"simulator": {}, "cpu": {}}
+        ascendstep.get_device("sim")
+        print(open("/proc/self/maps").read())"""
+    libraries = {Path(line).name for line in python("-c", code).stdout.splitlines()}
+    assert "libascendstep_sim.so" in libraries
+    assert not libraries & {"libascendcl.so", "libascendstep_toolkit.so", "libtorch.so"}
+
+
+def test_a_bad_setting_is_named(python):
+    result = python(*RUN, "echo.py", ASCENDSTEP_SIM_SOC="Ascend1")
+    assert (result.stdout, result.returncode) == ("", 2)
+    assert "Ascend1" in result.stderr

@@ -1,0 +1,94 @@
+"""torch's own operators on the simulated `npu`, which run on the CPU."""
+
+import copy
+import os
+
+import cffi
+import pytest
+import torch
+import torch_npu
+from torch import nn
+
+from ascendstep import paths
+from ascendstep.torch_npu import placements
+
+MODELS = {
+    "convolution": lambda: nn.Sequential(nn.Conv1d(3, 4, 2), nn.BatchNorm1d(4), nn.ReLU(True), nn.MaxPool1d(2)),
+    "image": lambda: nn.Sequential(nn.Unflatten(2, (2, 4)), nn.Conv2d(3, 4, 2), nn.Upsample(scale_factor=2)),
+    "norms": lambda: nn.Sequential(nn.RMSNorm(8), nn.SiLU(), nn.GroupNorm(1, 3), nn.GELU()),
+    "lstm": lambda: nn.LSTM(8, 5, 2),
+    "gru": lambda: nn.GRU(8, 5, bidirectional=True),
+    "gru without bias": lambda: nn.GRU(8, 5, bias=False),
+}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_modules_match_the_cpu(name):
+    def outcome(model, x):
+        y = model(x)
+        y = y[0] if isinstance(y, tuple) else y
+        y.sin().sum().backward()
+        return [y, *(parameter.grad for parameter in model.parameters()), *model.buffers()]
+
+    model, x = MODELS[name](), torch.randn(2, 3, 8)
+    on_npu = outcome(copy.deepcopy(model).npu(), x.npu())
+    assert all(tensor.is_npu for tensor in on_npu)
+    torch.testing.assert_close([tensor.cpu() for tensor in on_npu], outcome(model, x))
+
+
+def test_writes_through_views_land():
+    def edit(x):
+        x[:, 1].mul_(2)
+        x[x > 9] = 0
+        torch.add(x[0], 1, out=x[2])
+        return x.t().to(torch.bfloat16)
+
+    x = torch.arange(12.0).reshape(3, 4)
+    assert torch.equal(edit(x.npu()).cpu(), edit(x))
+
+
+def test_conjugates_copy():
+    x = torch.randn(3, 4, dtype=torch.complex64)
+    assert torch.equal(x.npu().t().conj().clone().cpu(), x.t().conj())
+
+
+def test_random_numbers_come_from_the_npus_generator():
+    on_cpu = torch.get_rng_state()
+    torch.npu.manual_seed(3)
+    first, second = torch.rand(2, device="npu"), torch.rand(2, device="npu")
+    torch.npu.manual_seed(3)
+    assert torch.equal(torch.rand(2, device="npu"), first)
+    assert not torch.equal(first, second)
+    assert torch.equal(torch.get_rng_state(), on_cpu)
+
+
+def test_mixing_devices_fails_as_on_an_npu():
+    with pytest.raises(RuntimeError, match="same device"):
+        torch.ones(2).npu() + torch.ones(2)
+    assert (torch.ones(2).npu() + torch.tensor(1.0)).tolist() == [2, 2]
+
+
+def test_calls_are_counted():
+    before = placements()["cpu"].get("aten::cos", 0)
+    torch.ones(2).npu().cos()
+    assert placements()["cpu"]["aten::cos"] == before + 1
+
+
+def test_a_private_format_leaves_the_tensor_plain():
+    x = torch.randn(16, 16)
+    cast = torch_npu.npu_format_cast(x.npu(), 29)
+    assert torch_npu.get_npu_format(cast) == 2
+    assert torch.equal(cast.cpu(), x)
+
+
+def test_an_operator_that_only_cann_has_is_named():
+    with pytest.raises(NotImplementedError, match="npu::npu_rms_norm needs a real NPU"):
+        torch_npu.npu_rms_norm(torch.ones(2, 4).npu(), torch.ones(4).npu())
+
+
+def test_an_unmodelled_entry_point_is_named():
+    ffi = cffi.FFI()
+    ffi.cdef("int aclmdlInitDump(void); const char* aclGetRecentErrMsg(void);")
+    runtime = ffi.dlopen(str(paths.TOOLKIT / "lib64/libascendcl.so"), os.RTLD_NOW | os.RTLD_NOLOAD)
+    assert runtime.aclmdlInitDump() != 0
+    assert ffi.string(runtime.aclGetRecentErrMsg()).startswith(b"aclmdlInitDump: the ascendstep simulator does not")
