@@ -331,6 +331,10 @@ def make_channels_last(params, optimizer):
     params[-1].data = params[-1].data.contiguous(memory_format=torch.channels_last)
 
 
+def transpose_in_place(params, optimizer):
+    params[-1].data = params[-1].data.as_strided((2, 3, 4, 5), (1, 2, 6, 24))
+
+
 def move_state(params, optimizer):
     for index, state in enumerate(optimizer.state.values()):
         for name, tensor in state.items():
@@ -360,7 +364,8 @@ def change_options(params, optimizer):
 
 @each_kind
 @pytest.mark.parametrize(
-    "change", [move_weights, make_channels_last, move_state, reset_state, prune, reorder, change_options]
+    "change",
+    [move_weights, make_channels_last, transpose_in_place, move_state, reset_state, prune, reorder, change_options],
 )
 def test_changes_between_steps_are_noticed(kind, change):
     results = []

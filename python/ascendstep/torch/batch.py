@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 import os
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,14 +22,12 @@ from ascendstep.ops.call import place, run
 from ascendstep.ops.operands import as_operand
 from ascendstep.spec import Spec
 from ascendstep.tensor import Tensor
-from ascendstep.torch.layout import addresses_of, is_dense, layouts_of, lies_like
+from ascendstep.torch.layout import addresses_of, is_dense, layouts_of, lies_like, strides_of
 from ascendstep.torch.sharding import is_dtensor, local, local_gradient, sharding_of
 
 Launch = Callable[[], None]
 
 _DTYPES = (torch.float32, torch.float16, torch.bfloat16)
-_GRAD = operator.attrgetter("grad")
-_NBYTES = operator.attrgetter("nbytes")
 
 
 def check_parameter(name: str, param: torch.Tensor) -> None:
@@ -138,39 +137,48 @@ class BatchPlan:
         self.calls: dict[Spec, tuple[StandingCall, list[Any], list[int]]] = {}
         self._layouts = layouts_of(weights)
         self._whereabouts = _whereabouts(weights, self._state_lists(states))
+        # A tensor of another size could be given the address of one that was freed.
+        self._freed: list[object] = []
+        self._watches = [weakref.ref(state[slot], self._freed.append) for state in states for slot in slots]
 
-    def batch(self, group: dict[str, Any], state: Mapping[torch.Tensor, Any]) -> Batch | None:
-        """This step's tensors, or None if a weight or its state has been moved, replaced or dropped."""
+    def batch(self, group: dict[str, Any], grads: list[Any], state: Mapping[torch.Tensor, Any]) -> Batch | None:
+        """This step's tensors, or None if a weight or its state has been moved, replaced or dropped.
+
+        `grads` are those of the whole group.
+        """
         params = list(map(group["params"].__getitem__, self.positions))
         weights = list(map(local, params)) if self.sharded else params
         try:
             lists = self._state_lists(list(map(state.__getitem__, params)))
-            if _whereabouts(weights, lists) != self._whereabouts or layouts_of(weights) != self._layouts:
+            if self._freed or _whereabouts(weights, lists) != self._whereabouts:
                 return None
         except (KeyError, TypeError, RuntimeError):
             return None
-        grads = list(map(local_gradient if self.sharded else _GRAD, params))
-        return Batch(self, group, params, weights, self._usable(grads, weights), lists)
+        grads = list(map(local_gradient, params) if self.sharded else map(grads.__getitem__, self.positions))
+        # Autograd makes a gradient like its weight, so this also notices a weight of a new size or dtype.
+        if unlike := self._unlike_the_plan(grads):
+            if layouts_of(weights) != self._layouts:
+                return None
+            for index in unlike:
+                _check_gradient(self._names[index], grads[index], weights[index])
+                if not lies_like(grads[index], weights[index]):
+                    grads[index] = torch.empty_like(weights[index]).copy_(grads[index])
+        return Batch(self, group, params, weights, grads, lists)
 
     def _state_lists(self, states: Sequence[Mapping[str, Any]]) -> dict[str, list[torch.Tensor]]:
         lists = {slot: list(map(operator.itemgetter(slot), states)) for slot in self.slots}
         return {slot: list(map(local, tensors)) for slot, tensors in lists.items()} if self.sharded else lists
 
-    def _usable(self, grads: list[torch.Tensor], weights: list[torch.Tensor]) -> list[torch.Tensor]:
-        """Autograd lays a gradient out like its weight. One that the user has assigned may need a copy."""
+    def _unlike_the_plan(self, grads: list[torch.Tensor]) -> Sequence[int]:
         try:
-            columns = zip(layouts_of(grads), self._layouts, strict=True)
-            odd = {i for ours, theirs in columns if ours != theirs for i in range(len(ours)) if ours[i] != theirs[i]}
-        except RuntimeError:  # A sparse tensor has no layout to read.
-            odd = set(range(len(grads)))
-        for index in sorted(odd):
-            _check_gradient(self._names[index], grads[index], weights[index])
-            if not lies_like(grads[index], weights[index]):
-                grads[index] = torch.empty_like(weights[index]).copy_(grads[index])
-        return grads
+            layouts = layouts_of(grads)
+        except RuntimeError:  # A sparse tensor has none.
+            return range(len(grads))
+        if layouts == self._layouts:
+            return ()
+        rows = zip(zip(*layouts, strict=True), zip(*self._layouts, strict=True), strict=True)
+        return [index for index, (found, planned) in enumerate(rows) if found != planned]
 
 
-def _whereabouts(weights: list[torch.Tensor], state: Mapping[str, list[torch.Tensor]]) -> list[list[int]]:
-    # The sizes, because a new tensor may be given the address of one that was freed.
-    sizes = [list(map(_NBYTES, tensors)) for tensors in state.values()]
-    return [addresses_of(weights), *map(addresses_of, state.values()), *sizes]
+def _whereabouts(weights: list[torch.Tensor], state: Mapping[str, list[torch.Tensor]]) -> list[list[Any]]:
+    return [strides_of(weights), addresses_of(weights), *map(addresses_of, state.values())]

@@ -9,18 +9,23 @@ from typing import Any
 
 import torch
 
-_KIND = operator.attrgetter("dtype", "nbytes", "device")
+# These functions read every tensor in every step. A `map` over one attribute is the quickest way that Python has.
+_DTYPE, _NBYTES, _DEVICE = map(operator.attrgetter, ("dtype", "nbytes", "device"))
 
 
 def addresses_of(tensors: Sequence[torch.Tensor]) -> list[int]:
     return list(map(torch.Tensor.data_ptr, tensors))
 
 
+def strides_of(tensors: Sequence[torch.Tensor]) -> list[Any]:
+    return list(map(torch.Tensor.stride, tensors))
+
+
 def layouts_of(tensors: Sequence[torch.Tensor]) -> list[list[Any]]:
-    """Tensors with equal results can stand in for each other. It is read on every step, hence the `map`s."""
-    columns: list[list[Any]] = [list(map(_KIND, tensors)), list(map(torch.Tensor.stride, tensors))]
+    """Tensors with equal results can stand in for each other."""
+    columns = [list(map(_DTYPE, tensors)), list(map(_NBYTES, tensors)), strides_of(tensors)]
     if tensors[0].device.type == "npu":
-        columns.append(list(map(sys.modules["torch_npu"].get_npu_format, tensors)))
+        columns += [list(map(read, tensors)) for read in (_DEVICE, sys.modules["torch_npu"].get_npu_format)]
     return columns
 
 

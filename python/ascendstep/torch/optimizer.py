@@ -148,12 +148,13 @@ class FusedOptimizer(torch.optim.Optimizer):
     def _batches(self, index: int) -> list[Batch]:
         group = self.param_groups[index]
         self._check_options(group)
-        pattern = bytes([param.grad is not None for param in group["params"]])
+        grads = [param.grad for param in group["params"]]
+        pattern = bytes([grad is not None for grad in grads])
         known = self._plans[index]
         plans = known.pop(pattern, None)
-        batches = None if plans is None else self._follow(plans, group)
+        batches = None if plans is None else self._follow(plans, group, grads)
         if batches is None:
-            batches = self._follow(self._plan(index, pattern), group)
+            batches = self._follow(self._plan(index, pattern), group, grads)
             assert batches is not None
         known[pattern] = [batch.plan for batch in batches]
         if len(known) > _PATTERNS_KEPT:
@@ -162,11 +163,11 @@ class FusedOptimizer(torch.optim.Optimizer):
             batch.lr = self._controls.scalar(("lr", index), batch.plan.place, group["lr"])
         return batches
 
-    def _follow(self, plans: Sequence[BatchPlan], group: Group) -> list[Batch] | None:
+    def _follow(self, plans: Sequence[BatchPlan], group: Group, grads: list[Any]) -> list[Batch] | None:
         """None if a plan is out of date."""
         batches = []
         for plan in plans:
-            batch = plan.batch(group, self.state)
+            batch = plan.batch(group, grads, self.state)
             if batch is None or tuple(self._layout(group, batch.params[0])) != plan.slots:
                 return None
             batches.append(batch)
