@@ -68,6 +68,10 @@ ge::graphStatus SplitList(gert::TilingContext& context, size_t list, Footprint f
 ge::graphStatus LetCoresMeet(gert::TilingContext& context, size_t sharedBytes) {
     const platform_ascendc::PlatformAscendC platform(context.GetPlatformInfo());
     context.GetWorkspaceSizes(1)[0] = platform.GetLibApiWorkSpaceSize() + sharedBytes;
+    return StartCoresTogether(context);
+}
+
+ge::graphStatus StartCoresTogether(gert::TilingContext& context) {
     // Otherwise kernels on two streams could each take some of the cores, and wait for the rest for ever.
     constexpr uint32_t kStartAllCoresAtOnce = 1;
     return context.SetScheduleMode(kStartAllCoresAtOnce);

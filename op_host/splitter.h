@@ -24,6 +24,8 @@ ge::graphStatus SplitList(gert::TilingContext& context, size_t list, Footprint f
 
 // Follows either of them for a kernel that calls SyncAll, whose cores share this much workspace.
 ge::graphStatus LetCoresMeet(gert::TilingContext& context, size_t sharedBytes);
+// The part of that which any kernel with SyncAll needs.
+ge::graphStatus StartCoresTogether(gert::TilingContext& context);
 
 // Sets the tiling key for the dtype of the first input, and returns that dtype's width in bits.
 uint32_t KeyByDtype(gert::TilingContext& context);

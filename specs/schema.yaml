@@ -37,6 +37,7 @@ properties:
       properties:
         rule: {description: For the reference page., type: string}
         check: {description: A C++ statement. It reports through `check` (op_api/argument_check.h)., type: string}
+        header: {description: The file in op_api/ that declares what the statement calls., type: string}
   functions:
     description: The functions of `ops` and `golden`. They take the parameters by their Python names.
     type: object

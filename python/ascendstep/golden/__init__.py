@@ -11,15 +11,20 @@ from ascendstep.golden.multi_adam_w import multi_adam_w
 from ascendstep.golden.multi_mp_sgd_update import multi_mp_sgd_mom_update, multi_mp_sgd_update
 from ascendstep.golden.multi_norm import multi_norm, norm_of
 from ascendstep.golden.multi_sgd import multi_sgd
+from ascendstep.golden.shampoo import inverse_fourth_root, shampoo_smooth, shampoo_statistics, shampoo_update
 
 __all__ = [
     "apply_adam_w",
     "dropout_do_mask",
     "dropout_gen_mask_v2",
+    "inverse_fourth_root",
     "multi_adam_w",
     "multi_mp_sgd_mom_update",
     "multi_mp_sgd_update",
     "multi_norm",
     "multi_sgd",
     "norm_of",
+    "shampoo_smooth",
+    "shampoo_statistics",
+    "shampoo_update",
 ]

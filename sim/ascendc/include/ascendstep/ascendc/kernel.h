@@ -115,4 +115,7 @@ using std::printf;
 
 }  // namespace AscendC
 
+// In CANN this one is outside the namespace.
+using AscendC::GetSysWorkSpacePtr;
+
 inline constexpr int32_t g_coreType = AscendC::AIV;

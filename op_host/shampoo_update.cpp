@@ -1,0 +1,40 @@
+#include "shampoo_shapes.h"
+#include "shampoo_update_def.h"
+#include "splitter.h"
+
+ge::graphStatus ascendstep::shampoo_update::Tile(gert::TilingContext* context) {
+    auto* tiling = context->GetTilingData<AscendstepShampooUpdateTiling>();
+    if (tiling == nullptr) return ge::GRAPH_FAILED;
+    const Attributes attributes(*context);
+    *tiling = {};
+    tiling->grafts = attributes.graft;
+    tiling->hasSquares = attributes.hasSquares;
+    tiling->graftEps = attributes.graftEps;
+    KeyByDtype(*context);
+
+    ShampooShapes& shapes = tiling->shapes;
+    if (!ReadShapes(*context, kGrads, kLeftRoots, kRightRoots, attributes.blockSize, shapes)) return ge::GRAPH_FAILED;
+    const auto tensors = static_cast<size_t>(shapes.tensors);
+    if (attributes.lrs->GetSize() != tensors || attributes.decays->GetSize() != tensors) return ge::GRAPH_FAILED;
+    std::copy_n(attributes.lrs->GetData(), tensors, tiling->lrs);
+    std::copy_n(attributes.decays->GetData(), tensors, tiling->decays);
+
+    int64_t mostTasks = 0;
+    for (size_t i = 0; i < tensors; ++i) {
+        const int64_t rows = std::min(shapes.rows[i], shapes.blockSize);
+        const int64_t columns = std::min(shapes.columns[i], shapes.blockSize);
+        const int64_t blocks = Pieces(shapes.rows[i], shapes.blockSize) * Pieces(shapes.columns[i], shapes.blockSize);
+        mostTasks += blocks * Pieces(rows, kTaskRows) * Pieces(columns, kTaskColumns);
+        if (!shapes.leftIsFull[i] && !shapes.rightIsFull[i]) continue;
+        const int64_t width = shapes.rightIsFull[i] ? columns : std::min(columns, kTaskColumns);
+        const int64_t floats = shapes.columns[i] == 1 ? rows : std::min(rows, kTaskRows) * width;
+        tiling->productFloats = std::max(tiling->productFloats, floats);
+    }
+
+    MatrixNeeds needs = NeedsOf(shapes);
+    needs.floatsPerWorker = 2 * tiling->productFloats;
+    // Two norms for each task.
+    needs.sharedFloats = attributes.graft ? 2 * mostTasks : 0;
+    if (PlanProducts(*context, needs, tiling->matrix) != ge::GRAPH_SUCCESS) return ge::GRAPH_FAILED;
+    return attributes.graft ? StartCoresTogether(*context) : ge::GRAPH_SUCCESS;
+}

@@ -1,0 +1,180 @@
+"""Golden models of Shampoo's operators. All but the elementwise one compute in float64."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ascendstep.golden._numerics import Array, narrow, widen
+
+_RIDGES = np.array([0, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1], np.float32)
+_ROOT_KEPT = -1
+
+
+def shampoo_smooth(
+    grads: Sequence[Array],
+    smoothed: Sequence[Array],
+    momenta: Sequence[float],
+    scale: float = 1.0,
+    squares: Sequence[Array] | None = None,
+    square_rates: Sequence[float] | None = None,
+    *,
+    device: object = None,
+) -> tuple[list[Array], list[Array] | None]:
+    """With g = scale * grad, in float32:
+
+    smoothed = momentum * smoothed + (1 - momentum) * g
+    squares  = (1 - square_rate) * squares + square_rate * g^2
+    """
+    one = np.float32(1)
+    with np.errstate(all="ignore"):
+        scaled = [widen(grad) * np.float32(scale) for grad in grads]
+        averages = [widen(m * old + (one - m) * g) for old, g, m in zip(smoothed, scaled, widen(momenta), strict=True)]
+        if squares is None or square_rates is None:
+            return averages, None
+        triples = zip(squares, scaled, widen(square_rates), strict=True)
+        return averages, [widen((one - rate) * old + rate * (g * g)) for old, g, rate in triples]
+
+
+def shampoo_statistics(
+    grads: Sequence[Array],
+    lefts: Sequence[Array],
+    rights: Sequence[Array],
+    decay: float = 1.0,
+    block_size: int = 0,
+    *,
+    device: object = None,
+) -> tuple[list[Array], list[Array]]:
+    """For each block G of each gradient, seen as first dimension x rest:
+
+        left  = decay * left  + G G^T
+        right = decay * right + G^T G
+
+    A side of one dimension holds only the diagonals.
+    """
+    new_lefts, new_rights = [_exact(left) for left in lefts], [_exact(right) for right in rights]
+    for grad, left, right in zip(grads, new_lefts, new_rights, strict=True):
+        matrix = _as_matrix(grad)
+        for block, block_left, block_right in _blocks(matrix, left, right, block_size):
+            for side, g in ((block_left, matrix[block]), (block_right, matrix[block].T)):
+                side[...] = decay * side + (g @ g.T if side.ndim == 2 else np.square(g).sum(axis=1))
+    return [narrow(left, np.float32) for left in new_lefts], [narrow(right, np.float32) for right in new_rights]
+
+
+def inverse_fourth_root(
+    statistics: Sequence[Array],
+    roots: Sequence[Array],
+    ridges: Sequence[Array],
+    eps: float = 0.0,
+    scales: Sequence[float] | None = None,
+    *,
+    device: object = None,
+) -> tuple[list[Array], list[Array]]:
+    """For each matrix A, with B = scale * A + eps * I:
+
+        root = (B + ridge * |B| * I)^(-1/4)
+
+    The ridge is the first of 0, 1e-6, 1e-5, ..., 0.1 that makes the matrix positive definite, starting from the one
+    below the last. If there is none, the root stays and the ridge is -1. In float32 a kernel may need a larger one.
+    """
+    new_roots, new_ridges = [_exact(root) for root in roots], [np.array(ridge, order="C") for ridge in ridges]
+    factors = [1.0] * len(statistics) if scales is None else scales
+    for statistic, root, ridge, scale in zip(statistics, new_roots, new_ridges, factors, strict=True):
+        scaled, used = scale * _exact(statistic), ridge.reshape(-1)
+        if scaled.ndim > 1:
+            for index, (matrix, result) in enumerate(zip(_matrices(scaled), _matrices(root), strict=True)):
+                used[index] = _invert(result, matrix + eps * np.eye(len(matrix)), used[index])
+        elif scaled.size:
+            root[...], used[0] = np.maximum(scaled + eps, 2.0**-126) ** -0.25, 0
+    return [narrow(root, np.float32) for root in new_roots], new_ridges
+
+
+def _invert(root: Array, matrix: Array, last_ridge: float) -> float:
+    if not np.isfinite(matrix).all():
+        return _ROOT_KEPT
+    eigenvalues, basis = np.linalg.eigh(matrix)
+    for ridge in _RIDGES[max(int((last_ridge > _RIDGES).sum()) - 1, 0) :]:
+        lifted = eigenvalues + float(ridge) * np.linalg.norm(matrix)
+        if lifted.min() > 0:
+            root[...] = (basis * lifted**-0.25) @ basis.T
+            return float(ridge)
+    return _ROOT_KEPT
+
+
+def shampoo_update(
+    weights: Sequence[Array],
+    grads: Sequence[Array],
+    left_roots: Sequence[Array],
+    right_roots: Sequence[Array],
+    lrs: Sequence[float],
+    decays: Sequence[float] | None = None,
+    masters: Sequence[Array | None] | None = None,
+    graft: bool = False,
+    squares: Sequence[Array] | None = None,
+    graft_eps: float = 1e-8,
+    block_size: int = 0,
+    *,
+    device: object = None,
+) -> tuple[list[Array], list[Array | None] | None]:
+    """For each block G of each gradient, and the same block w of the float32 weight or master:
+
+        D = left_root G right_root
+        D = D * |S| / |D|             with graft, where S = G / (sqrt(squares) + graft_eps), or G without squares
+        w = (1 - decay) * w - lr * D
+
+    A master that does not round to its weight first takes the weight's value. Returns the weights and the masters.
+    """
+    new_weights: list[Array] = []
+    new_masters: list[Array | None] = []
+    for index, weight in enumerate(weights):
+        master = None if masters is None or weight.dtype == np.float32 else masters[index]
+        start = weight if master is None else np.where(narrow(master, weight.dtype) == weight, master, widen(weight))
+        w, g = _as_matrix(start), _as_matrix(grads[index])
+        grafted = g if squares is None else g / (np.sqrt(_as_matrix(squares[index])) + graft_eps)
+        for block, left, right in _blocks(g, _exact(left_roots[index]), _exact(right_roots[index]), block_size):
+            direction = left @ g[block] if left.ndim == 2 else left[:, None] * g[block]
+            direction = direction @ right if right.ndim == 2 else direction * right
+            if graft and direction.any():
+                direction *= np.linalg.norm(grafted[block]) / np.linalg.norm(direction)
+            w[block] = (1 - (0 if decays is None else decays[index])) * w[block] - lrs[index] * direction
+        updated = narrow(w.reshape(weight.shape), np.float32)
+        new_weights.append(narrow(updated, weight.dtype))
+        new_masters.append(None if master is None else updated)
+    return new_weights, None if masters is None else new_masters
+
+
+def _exact(tensor: Array) -> Array:
+    return np.array(tensor, np.float64, order="C")
+
+
+def _as_matrix(tensor: Array) -> Array:
+    return _exact(tensor).reshape(tensor.shape[0] if tensor.ndim else 1, math.prod(tensor.shape[1:]))
+
+
+def _matrices(side: Array) -> list[Array]:
+    """Views of the square matrices of a full side."""
+    if not side.size:
+        return []
+    length, width = side.shape[-2:]
+    stacks = side.reshape(-1, length, width)
+    return [stack[row : row + width, : length - row] for stack in stacks for row in range(0, length, width)]
+
+
+def _blocks(
+    matrix: Array, left: Array, right: Array, block_size: int
+) -> Iterator[tuple[tuple[slice, slice], Array, Array]]:
+    """Where each block lies, and views of its two sides."""
+    rows, columns = matrix.shape
+    size = block_size or max(rows, columns, 1)
+
+    def part(side: Array, stack: int, length: int, start: int) -> Array:
+        if side.ndim == 1:
+            return side.reshape(-1, length)[stack, start : start + size]
+        return side.reshape(-1, length, min(length, size))[stack, start : start + size, : length - start]
+
+    for row in range(0, rows, size):
+        for column in range(0, columns, size):
+            block = slice(row, row + size), slice(column, column + size)
+            yield block, part(left, column // size, rows, row), part(right, row // size, columns, column)

@@ -1,0 +1,62 @@
+version: 1
+aclnn: aclnnInverseFourthRoot
+header: aclnn_inverse_fourth_root.h
+summary: The inverse fourth roots of many symmetric positive definite matrices, from matrix products alone.
+description: |
+  For each matrix A, with B = scale * A + eps * I and its Frobenius norm |B|:
+
+      root = (B + ridge * |B| * I)^(-1/4)
+
+  Each tensor is a diagonal [n], a matrix [n, n], or a stack of blocks [count, n, width] as in `aclnnShampooStatistics`.
+
+  Float32 cannot tell a tiny eigenvalue from a negative one, on which the iteration diverges. So the kernel tries the ridges
+  0, 1e-6, 1e-5, ..., 0.1 in turn, from the one below the last that it used, and writes the first that converges to `ridgesRef`.
+  If none does, or B is zero or not finite, the root stays as it was and the ridge is -1.
+
+  - A diagonal takes no ridge. Its elements count as at least 2^-126.
+  - The error, relative to the largest element, is up to about 1e-7 times the condition number.
+
+dtypes: [float32]
+matrix_unit: true
+parameters:
+  - {name: statistics, type: tensors, dtype: T, sample: {positive_definite: 100, shape: [rows, rows]}, doc: The matrices.}
+  - {name: rootsRef, type: tensors, access: update, dtype: float32, like: statistics, sample: 0, doc: Their roots.}
+  - name: ridgesRef
+    type: tensors
+    access: update
+    dtype: float32
+    one_per: statistics
+    sample: {value: 0, shape: [1]}
+    doc: The ridge of each matrix. Start with zeros.
+  - {name: scales, type: floats, one_per: statistics, finite: true, sample: {uniform: [0.5, 2]}, doc: Multiply the matrices.}
+  - {name: eps, type: double, range: [0, .inf], finite: true, sample: 0.01, doc: Is added to their diagonals.}
+constraints:
+  - rule: A matrix has at most 8192 rows. `ridgesRef` has an element for each matrix, and one for a diagonal.
+    check: CheckRidges(check, statisticsOperand, ridgesRefOperand)
+    header: shampoo_sides.h
+
+functions:
+  inverse_fourth_root: {}
+tolerance: {float32: 128}
+cases:
+  - {name: odd_sizes, shapes: [[1], [2], [15], [0], [16], [17], [65]]}
+  - {name: diagonals, shapes: [[1], [2051], [9]], set: {statistics: {positive_definite: 1.0e+6, shape: [rows]}}}
+  - {name: tiny, shapes: [[9], [33]], set: {scales: 1.0e-24, eps: 0}}
+  - {name: huge, shapes: [[9], [33]], set: {scales: 1.0e+30}}
+  - {name: ridge_steps_down, shapes: [[9], [33]], set: {ridges: 0.001}}
+  - {name: negative_is_kept, shapes: [[9], [33]], set: {scales: -1, roots: 7}}
+  - name: blocks
+    shapes: [[5]]
+    set:
+      statistics: {value: [4, 1, 1, 3, 9, 0, 2, -1, -1, 2, 1, 0], shape: [2, 3, 2]}
+      roots: 7
+      ridges: {value: 0, shape: [4]}
+  - {name: many_cores, shapes: [[257], [48], [31], [64], [100]]}
+  - {name: strided, shapes: [[5], [19]], layout: strided}
+verify:
+  scale: tensor
+  outputs: {ridges: 0}
+  random:
+    largest_side: 130
+    special: false
+    set: {eps: 0, statistics: {positive_definite: 100, shape: [rows]}, ridges: {one_of: [1.0e-6, 0.01, -1]}}

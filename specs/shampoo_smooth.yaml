@@ -1,0 +1,52 @@
+version: 1
+aclnn: aclnnShampooSmooth
+header: aclnn_shampoo_smooth.h
+summary: Shampoo's first stage, which scales many gradients and takes them into float32 moving averages.
+description: |
+  With g = scale * grad, for each tensor:
+
+      smoothed = momentum * smoothed + (1 - momentum) * g
+      squares  = (1 - squareRate) * squares + squareRate * g^2
+
+  `smoothed` is the gradient that the other Shampoo operators take. `squares` serves grafting from Adam: at step t, a rate of
+  (1 - beta2) / (1 - beta2^t) makes it Adam's second moment with the bias already corrected.
+
+dtypes: [float32, float16, bfloat16]
+parameters:
+  - {name: grads, type: tensors, dtype: T, sample: {normal: 1}, doc: The gradients.}
+  - {name: smoothedRef, type: tensors, access: update, dtype: float32, like: grads, sample: {normal: 1}, doc: Their averages.}
+  - name: squaresRefOptional
+    type: tensors
+    access: update
+    dtype: float32
+    like: grads
+    optional: true
+    sample: {uniform: [0, 2]}
+    doc: The averages of their squares.
+  - {name: momenta, type: floats, one_per: grads, finite: true, sample: {uniform: [0, 1]}, doc: The share of `smoothedRef` that stays.}
+  - name: squareRates
+    type: floats
+    one_per: grads
+    finite: true
+    sample: {uniform: [0, 1]}
+    doc: The share of `squaresRefOptional` that is replaced.
+  - {name: scale, type: double, finite: true, sample: 0.37, doc: Multiplies the gradients.}
+attributes:
+  - {name: momenta, type: floats}
+  - {name: squareRates, type: floats}
+  - {name: hasSquares, type: bool, value: "squaresRefOptional != nullptr"}
+  - {name: scale, type: double}
+
+functions:
+  shampoo_smooth: {}
+tolerance: {float32: 0}
+cases:
+  - {name: scalar, shapes: [[]]}
+  - {name: odd_sizes, shapes: [[1], [7], [0], [15], [17], [3, 43], [257]]}
+  - {name: no_squares, shapes: [[33], [4099]], set: {squares: null}}
+  - {name: every_core, shapes: [[5], [301, 1003], [77], [64, 64]]}
+  - {name: strided, shapes: [[5, 67], [9]], layout: strided}
+  - {name: special_values, shapes: [[33], [4099]], special: true}
+verify:
+  random:
+    set: {squares: null, momenta: 0, scale: 1}
