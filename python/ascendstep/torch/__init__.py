@@ -4,5 +4,6 @@ from ascendstep.torch._dropout import Dropout, dropout
 from ascendstep.torch.adam_w import AdamW
 from ascendstep.torch.schedule_lr import ScheduleLR
 from ascendstep.torch.sgd import SGD
+from ascendstep.torch.shampoo import Shampoo
 
-__all__ = ["SGD", "AdamW", "Dropout", "ScheduleLR", "dropout"]
+__all__ = ["SGD", "AdamW", "Dropout", "ScheduleLR", "Shampoo", "dropout"]
