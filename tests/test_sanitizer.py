@@ -9,6 +9,8 @@ import pytest
 
 import ascendstep
 from ascendstep import golden, ops
+from ascendstep.spec import specs
+from operator_calls import arguments_for, run_pair, upload
 
 ROOT = Path(__file__).parents[1]
 SOCS = re.findall(r'"(Ascend\w+)"', (ROOT / "sim/ascendc/include/ascendstep/soc.h").read_text())
@@ -39,11 +41,11 @@ def do_mask(size, dtype, device):
     assert (ops.dropout_do_mask(np.ones(size, dtype), mask, 0.5, device=device)[::2] == 2).all()
 
 
-def line_of(call):
-    """The one line of our kernels that has this text, as file:line."""
+def line_of(call, files=("queue_pipeline.h", "tile.h")):
+    """The one line of these kernel sources that has this text, as file:line."""
     (line,) = [
         f"{path.name}:{number}"
-        for path in (ROOT / "op_kernel" / name for name in ("queue_pipeline.h", "tile.h"))
+        for path in (ROOT / "op_kernel" / name for name in files)
         for number, text in enumerate(path.read_text().splitlines(), 1)
         if call in text
     ]
@@ -74,6 +76,30 @@ def test_each_synchronisation_of_the_pipeline_is_missed(call, pipes, monkeypatch
     for run in adam_w, sgd:
         with pytest.raises(ascendstep.KernelError, match=f"(?s)pipe-race.*fix: .*{pipes}"):
             run(MANY_TILES, np.float32, "sim")
+
+
+@pytest.mark.parametrize(
+    ("operator", "file", "call", "rule"),
+    [
+        ("multi_norm", "ascendstep_multi_norm.cpp", "SyncAll()", "uninitialised"),
+        ("multi_adam_w", "optimizer_step.h", "SyncAll()", "core-race"),
+        ("multi_sgd", "scalar_writer.h", "WaitFlag<", "pipe-race"),
+        ("dropout_gen_mask_v2", "philox_unit.h", "WaitFlag<", "pipe-race"),
+    ],
+)
+def test_each_other_synchronisation_is_missed(operator, file, call, rule, monkeypatch):
+    monkeypatch.setenv("ASCENDSTEP_IGNORE_SYNC", line_of(call, [file]))
+    spec = specs()[operator]
+    arguments = upload(arguments_for(spec, "float32", [(MANY_TILES,)]), "sim")
+    run_pair(spec, arguments, "sim")
+    with pytest.raises(ascendstep.KernelError, match=f"{rule} in kernel"):
+        ascendstep.get_device("sim").synchronize()
+
+
+def test_the_barrier_between_tiles_is_missed(monkeypatch):
+    monkeypatch.setenv("ASCENDSTEP_IGNORE_SYNC", line_of("PipeBarrier<PIPE_V>", ["queue_pipeline.h"]))
+    with pytest.raises(ascendstep.KernelError, match="PipeBarrier<PIPE_V>"):
+        adam_w(MANY_TILES, np.float16, "sim")
 
 
 @pytest.mark.parametrize(("run", "barriers"), [(adam_w, 8), (sgd, 6), (gen_mask, 8), (do_mask, 3)])
