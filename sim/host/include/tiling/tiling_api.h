@@ -15,8 +15,8 @@ namespace optiling {
 // The same data behind accessors, which is how most host code holds it.
 class TCubeTiling {
 public:
-#define ASCENDSTEP_ACCESSORS(name)                      \
-    int32_t get_##name() const { return fields_.name; } \
+#define ASCENDSTEP_ACCESSORS(name)                \
+    int32_t get_##name() { return fields_.name; } \
     void set_##name(int32_t value) { fields_.name = value; }
     ASCENDSTEP_CUBE_TILING_FIELDS(ASCENDSTEP_ACCESSORS)
 #undef ASCENDSTEP_ACCESSORS
@@ -24,7 +24,7 @@ public:
     size_t GetDataSize() const { return sizeof(fields_); }
 
     // It writes nothing to a buffer that is too small.
-    void SaveToBuffer(void* data, size_t capacity) const {
+    void SaveToBuffer(void* data, size_t capacity) {
         if (capacity >= sizeof(fields_)) std::memcpy(data, &fields_, sizeof(fields_));
     }
 

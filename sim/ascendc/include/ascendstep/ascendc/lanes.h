@@ -62,10 +62,13 @@ struct UnaryRepeatParams {
     UnaryRepeatParams(uint16_t dstBlock, uint16_t srcBlock, uint8_t dstRepeat, uint8_t srcRepeat)
         : dstBlkStride(dstBlock), srcBlkStride(srcBlock), dstRepStride(dstRepeat), srcRepStride(srcRepeat) {}
 
+    // The reserved members stand where CANN has settings that the simulator does not model.
+    uint32_t reservedHead = 0;
     uint16_t dstBlkStride = DEFAULT_BLK_STRIDE;
     uint16_t srcBlkStride = DEFAULT_BLK_STRIDE;
     uint8_t dstRepStride = DEFAULT_REPEAT_STRIDE;
     uint8_t srcRepStride = DEFAULT_REPEAT_STRIDE;
+    uint8_t reservedTail[3] = {};
 };
 
 struct BinaryRepeatParams {
@@ -79,6 +82,7 @@ struct BinaryRepeatParams {
           src0RepStride(src0Repeat),
           src1RepStride(src1Repeat) {}
 
+    uint32_t reservedHead = 0;
     uint8_t dstBlkStride = DEFAULT_BLK_STRIDE;
     uint8_t src0BlkStride = DEFAULT_BLK_STRIDE;
     uint8_t src1BlkStride = DEFAULT_BLK_STRIDE;

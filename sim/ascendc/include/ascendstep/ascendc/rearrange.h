@@ -47,10 +47,12 @@ struct CopyRepeatParams {
 
 struct BrcbRepeatParams {
     BrcbRepeatParams() = default;
-    BrcbRepeatParams(uint16_t dstBlock, uint16_t dstRepeat) : dstBlkStride(dstBlock), dstRepStride(dstRepeat) {}
+    BrcbRepeatParams(uint16_t dstBlock, uint16_t dstRepeat) : dstRepStride(dstRepeat), dstBlkStride(dstBlock) {}
 
-    uint16_t dstBlkStride = DEFAULT_BLK_STRIDE;
+    uint32_t reservedHead = 0;
     uint16_t dstRepStride = DEFAULT_REPEAT_STRIDE;
+    uint16_t dstBlkStride = DEFAULT_BLK_STRIDE;
+    uint8_t reservedTail[6] = {};
 };
 
 struct GatherMaskParams {

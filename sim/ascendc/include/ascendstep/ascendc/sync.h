@@ -7,35 +7,42 @@
 enum pipe_t : uint8_t { PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_ALL };
 enum event_t : int32_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 
-namespace ascendstep::aicore {
-
-inline constexpr int kPipes = PIPE_ALL;
-
-constexpr uint8_t EventCode(pipe_t from, pipe_t to) { return from * kPipes + to; }
-
-}  // namespace ascendstep::aicore
-
 namespace AscendC {
 
-#define ASCENDSTEP_EVENT(from, to) from##_##to = aicore::EventCode(PIPE_##from, PIPE_##to)
-#define ASCENDSTEP_EVENTS(one, other) ASCENDSTEP_EVENT(one, other), ASCENDSTEP_EVENT(other, one)
+// Numbered as in CANN, where the matrix core's events fill the gaps.
 enum class HardEvent : uint8_t {
-    ASCENDSTEP_EVENTS(MTE2, V),
-    ASCENDSTEP_EVENTS(MTE3, V),
-    ASCENDSTEP_EVENTS(MTE2, MTE3),
-    ASCENDSTEP_EVENTS(S, V),
-    ASCENDSTEP_EVENTS(S, MTE2),
-    ASCENDSTEP_EVENTS(S, MTE3),
-    ASCENDSTEP_EVENT(V, V),
+    MTE2_V = 4,
+    V_MTE2,
+    MTE3_V,
+    V_MTE3,
+    V_V = 10,
+    MTE3_MTE2 = 19,
+    MTE2_MTE3,
+    S_V,
+    V_S,
+    S_MTE2,
+    MTE2_S,
+    S_MTE3,
+    MTE3_S,
 };
-#undef ASCENDSTEP_EVENTS
-#undef ASCENDSTEP_EVENT
 
 using TEventID = int8_t;
 
 }  // namespace AscendC
 
 namespace ascendstep::aicore {
+
+using AscendC::HardEvent;
+
+inline constexpr int kPipes = PIPE_ALL;
+
+// By source, then target. Only V has an event with itself.
+inline constexpr HardEvent kEventsBetween[kPipes][kPipes] = {
+    {{}, HardEvent::S_V, HardEvent::S_MTE2, HardEvent::S_MTE3},
+    {HardEvent::V_S, HardEvent::V_V, HardEvent::V_MTE2, HardEvent::V_MTE3},
+    {HardEvent::MTE2_S, HardEvent::MTE2_V, {}, HardEvent::MTE2_MTE3},
+    {HardEvent::MTE3_S, HardEvent::MTE3_V, HardEvent::MTE3_MTE2, {}},
+};
 
 AscendC::HardEvent CheckedEvent(const Caller& caller, pipe_t from, pipe_t to);
 void RaiseFlag(const Site& site, AscendC::HardEvent event, int32_t id);
@@ -72,7 +79,7 @@ void SyncAll(ASCENDSTEP_CALLER) {
 
 template <pipe_t from, pipe_t to>
 struct TQueSync {
-    static constexpr auto kEvent = static_cast<HardEvent>(aicore::EventCode(from, to));
+    static constexpr auto kEvent = aicore::kEventsBetween[from][to];
     static_assert(from != to && from != PIPE_ALL && to != PIPE_ALL, "A flag needs two different pipes");
 
     void SetFlag(TEventID id, ASCENDSTEP_CALLER) { AscendC::SetFlag<kEvent>(id, caller); }
