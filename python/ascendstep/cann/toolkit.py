@@ -29,7 +29,7 @@ class Toolkit:
     @property
     def operator_headers(self) -> list[Path]:
         """The headers of the vendor's aclnn operators."""
-        return [header for folder in _VENDOR_HEADERS for header in sorted((self.home / folder).glob("*.h"))]
+        return [header for folder in _VENDOR_HEADERS for header in sorted((self.home / folder).rglob("*.h"))]
 
     @property
     def operator_libraries(self) -> list[Path]:
