@@ -14,7 +14,10 @@
 #include <immintrin.h>
 #pragma GCC diagnostic pop
 #elif defined(__aarch64__)
+// Arm has a global type of the same name as Ascend C's.
+#define bfloat16_t neon_bfloat16_t
 #include <arm_neon.h>
+#undef bfloat16_t
 #endif
 
 namespace ascendstep::lanes {
