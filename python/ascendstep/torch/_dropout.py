@@ -12,6 +12,7 @@ from ascendstep.device import Device
 from ascendstep.errors import PARAM_INVALID, ArgumentError
 from ascendstep.ops.operands import as_operand
 from ascendstep.spec import mask_bytes
+from ascendstep.torch.placement import device_for
 
 _DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 
@@ -34,6 +35,7 @@ def dropout(
     if not training or p == 0:
         return input
     _check_input(input, inplace)
+    device = device_for(input, device)
     mask = torch.empty(mask_bytes(input.numel()), dtype=torch.uint8, device=input.device)
     ops.dropout_gen_mask_v2([input.numel()], p, *_next_position(input.device), out=mask, device=device)
     return _masked(input, mask, p, inplace, device)

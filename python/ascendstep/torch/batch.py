@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import operator
-import os
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,6 +22,7 @@ from ascendstep.ops.operands import as_operand
 from ascendstep.spec import Spec
 from ascendstep.tensor import Tensor
 from ascendstep.torch.layout import addresses_of, is_dense, layouts_of, lies_like, strides_of
+from ascendstep.torch.placement import device_for
 from ascendstep.torch.sharding import is_dtensor, local, local_gradient, sharding_of
 
 Launch = Callable[[], None]
@@ -130,9 +130,7 @@ class BatchPlan:
         check_aliasing([(operand, True, position) for position, operand in enumerate(operands)])
         self.place = weights[0].device
         on_host = self.place.type == "cpu"
-        # Weights on the host are there on purpose, so they are not taken to an NPU unasked.
-        chosen = (device or os.environ.get("ASCENDSTEP_DEVICE") or "cpu") if on_host else device
-        self.device, _ = place(operands, chosen, None)
+        self.device, _ = place(operands, device_for(weights[0], device), None)
         self.in_place = on_host == self.device.shares_host_memory and all(map(is_dense, weights))
         self.calls: dict[Spec, tuple[StandingCall, list[Any], list[int]]] = {}
         self._layouts = layouts_of(weights)
