@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
@@ -22,26 +24,43 @@ std::string BlasPath() {
 #endif
 }
 
+constexpr int kRowMajor = 101, kPlain = 111, kTransposed = 112, kLower = 122;
+
 struct Blas {
     Blas() {
         // Locally, since SciPy brings another copy with the same names.
         void* library = dlopen(BlasPath().c_str(), RTLD_NOW | RTLD_LOCAL);
-        void* setThreads = library ? dlsym(library, "scipy_openblas_set_num_threads") : nullptr;
-        void* function = setThreads ? dlsym(library, "scipy_cblas_sgemm") : nullptr;
-        if (!function) {
-            error = std::string("the matrix unit needs the package scipy-openblas32: ") + dlerror() +
-                    ". Install it beside ascendstep, or set ASCENDSTEP_BLAS to its libscipy_openblas.so";
+        const auto find = [library](auto& function, const char* name) {
+            return function = reinterpret_cast<std::decay_t<decltype(function)>>(dlsym(library, name));
+        };
+        void (*setThreads)(int) = nullptr;
+        if (library && find(setThreads, "scipy_openblas_set_num_threads") && find(sgemm, "scipy_cblas_sgemm") &&
+            find(ssyrk, "scipy_cblas_ssyrk")) {
+            // The cores are the threads. A product that BLAS split further would round by the thread count.
+            setThreads(1);
             return;
         }
-        // The cores are the threads. A product that BLAS split further would round by the thread count.
-        reinterpret_cast<void (*)(int)>(setThreads)(1);
-        sgemm = reinterpret_cast<decltype(sgemm)>(function);
+        error = std::string("the matrix unit needs the package scipy-openblas32: ") + dlerror() +
+                ". Install it beside ascendstep, or set ASCENDSTEP_BLAS to its libscipy_openblas.so";
     }
 
     void (*sgemm)(int order, int transposeA, int transposeB, int m, int n, int k, float alpha, const float* a,
                   int pitchA, const float* b, int pitchB, float beta, float* c, int pitchC) = nullptr;
+    void (*ssyrk)(int order, int triangle, int transposeA, int n, int k, float alpha, const float* a, int pitchA,
+                  float beta, float* c, int pitchC) = nullptr;
     std::string error;
 };
+
+// A few rows at a time, so that each cache line of the lower triangle is fetched once.
+void MirrorLowerTriangle(float* c, ptrdiff_t side, ptrdiff_t pitch) {
+    constexpr ptrdiff_t kRows = 8;
+    for (ptrdiff_t first = 0; first < side; first += kRows) {
+        for (ptrdiff_t column = first + 1; column < side; ++column) {
+            const ptrdiff_t end = std::min(first + kRows, column);
+            for (ptrdiff_t row = first; row < end; ++row) c[row * pitch + column] = c[column * pitch + row];
+        }
+    }
+}
 
 const Blas& TheBlas() {
     static const Blas blas;
@@ -52,13 +71,20 @@ const Blas& TheBlas() {
 }  // namespace ascendstep
 
 const char* ascendstepBlasError() {
-    return ascendstep::TheBlas().sgemm ? nullptr : ascendstep::TheBlas().error.c_str();
+    const std::string& error = ascendstep::TheBlas().error;
+    return error.empty() ? nullptr : error.c_str();
 }
 
 void ascendstepSgemm(bool transposeA, bool transposeB, int m, int n, int k, const float* a, int pitchA, const float* b,
                      int pitchB, float* c, int pitchC) {
-    constexpr int kRowMajor = 101, kPlain = 111, kTransposed = 112;
+    using namespace ascendstep;
     if (const char* error = ascendstepBlasError()) throw std::runtime_error(error);
-    ascendstep::TheBlas().sgemm(kRowMajor, transposeA ? kTransposed : kPlain, transposeB ? kTransposed : kPlain, m, n,
-                                k, 1, a, pitchA, b, pitchB, 0, c, pitchC);
+    const int formOfA = transposeA ? kTransposed : kPlain;
+    const int formOfB = transposeB ? kTransposed : kPlain;
+    // A matrix times its own transpose is symmetric, which saves a third of the time unless it is small.
+    if (a == b && pitchA == pitchB && formOfA != formOfB && m == n && n >= 64) {
+        TheBlas().ssyrk(kRowMajor, kLower, formOfA, n, k, 1, a, pitchA, 0, c, pitchC);
+        return MirrorLowerTriangle(c, n, pitchC);
+    }
+    TheBlas().sgemm(kRowMajor, formOfA, formOfB, m, n, k, 1, a, pitchA, b, pitchB, 0, c, pitchC);
 }

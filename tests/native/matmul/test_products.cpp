@@ -59,7 +59,7 @@ using Plain = Matmul<InMemory<float>, InMemory<float>, InMemory<float>>;
 }  // namespace
 
 TEST(EveryTransposeOfAwkwardShapes) {
-    for (const auto [m, n, k] : {std::array{1, 1, 1}, {1, 9, 17}, {19, 1, 3}, {17, 33, 7}, {40, 70, 64}}) {
+    for (const auto& [m, n, k] : {std::array{1, 1, 1}, {1, 9, 17}, {19, 1, 3}, {17, 33, 7}, {40, 70, 64}}) {
         for (const int flags : {0, 1, 2, 3}) CheckProduct<float, float>({m, n, k, (flags & 1) != 0, (flags & 2) != 0});
     }
 }
@@ -75,6 +75,34 @@ TEST(SixteenBitTypes) {
     CheckProduct<half, half>({17, 9, 20, false, true, 1, true});
     CheckProduct<bfloat16_t, float>({17, 9, 20, true, true, 1});
     CheckProduct<bfloat16_t, bfloat16_t>({17, 9, 20});
+}
+
+// The square ones take another way through BLAS.
+TEST(AMatrixTimesItsOwnTranspose) {
+    constexpr int kPitch = 80, k = 21;
+    const TCubeTiling tiling = TilingOf(TilerFor(kPitch, kPitch, kPitch));
+    for (const auto& [m, n, transposesA] : {std::tuple{67, 67, false}, {67, 67, true}, {67, 70, true}}) {
+        Numbers<> a(kPitch * kPitch), c(kPitch * kPitch, 2);
+        const std::vector<float> before = c;
+        const auto kernel = [&, m = m, n = n, transposesA = transposesA] {
+            KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1);
+            TPipe pipe;
+            Matmul<InMemory<float, true>, InMemory<float, true>, InMemory<float>> mm;
+            REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &tiling);
+            mm.SetSingleShape(m, n, k);
+            mm.SetTensorA(a.Tensor(), transposesA);
+            mm.SetTensorB(a.Tensor(), !transposesA);
+            mm.IterateAll(c.Tensor());
+        };
+        CHECK_EQ(Launch(kernel), "");
+        const int outer = transposesA ? 1 : kPitch, inner = transposesA ? kPitch : 1;
+        for (int i = 0; i < kPitch * kPitch; ++i) {
+            const int row = i / kPitch, column = i % kPitch;
+            float sum = 0;
+            for (int l = 0; l < k; ++l) sum += a[row * outer + l * inner] * a[column * outer + l * inner];
+            CHECK_EQ(c[i], row < m && column < n ? sum : before[i]);
+        }
+    }
 }
 
 TEST(BiasHoldsForOneProductAndHf32Rounds) {
