@@ -85,10 +85,9 @@ def to_trace(launches: Sequence[Launch]) -> str:
     start = 0.0
     for launch in launches:
         events.append(_slice(launch.kernel, (0, 0), start, start + launch.cycles / launch.megahertz, soc=launch.soc))
-        pipes = list(launch.pipe_cycles)
         for core, index, begin, end in launch.spans:
             line = launch.lines[index]
-            track = core + 1, (core + 1) * len(pipes) + pipes.index(line.pipe)
+            track = core + 1, (core + 1) * len(_UNITS) + list(_UNITS).index(line.pipe)
             tracks[track] = f"core {core} (modelled)", line.pipe
             times = start + begin / launch.megahertz, start + end / launch.megahertz
             events.append(_slice(line.call, track, *times, source=line.place))

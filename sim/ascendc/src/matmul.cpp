@@ -191,6 +191,7 @@ void SendProduct(const Site& site, MatmulObject& object, uint8_t atomic) {
              {"write the product to other memory"});
     }
     if (atomic) RequireWritten(core, site, "C", output);
+    if (core.recorder) core.recorder->ExpectProduct(object);
     instruction.Record();
     product.Compute();
 

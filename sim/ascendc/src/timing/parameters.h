@@ -22,8 +22,14 @@ inline constexpr double kLaunchCycles = 770;
 inline constexpr double kLaunchCyclesPerCore = 81;
 inline constexpr uint64_t kLineBytes = 512;
 
+// A matrix core's, from CANN's description of the platform.
+inline constexpr double kMatrixReadBytesPerCycle = 110;
+inline constexpr double kMatrixWriteBytesPerCycle = 86;
+
 // Assumed, for want of a measurement.
 inline constexpr double kTilingBytesPerCycle = 8;
 inline constexpr double kSyncAllLatencies = 2;
+// The request, the operands, the result and the answer each go through global memory.
+inline constexpr double kProductLatencies = 4;
 
 }  // namespace ascendstep::aicore::timing

@@ -13,6 +13,8 @@
 namespace ascendstep::aicore::timing {
 namespace {
 
+const char* AccountName(int pipe) { return pipe == kMatrixPipe ? "M" : NameOf(static_cast<pipe_t>(pipe)); }
+
 uint64_t SizeOfSet(const RangeSet& set) {
     uint64_t bytes = 0;
     set.ForEach({0, UINT64_MAX}, [&](const Range& part) { bytes += part.Size(); });
@@ -32,7 +34,7 @@ void WriteLines(std::ostream& out, const Recording& recording, const Timeline& t
         const Line& line = recording.lines[i];
         out << (i ? ",\n" : "") << "{\"call\": " << std::quoted(line.site.call)
             << ", \"file\": " << std::quoted(line.site.caller.file) << ", \"line\": " << line.site.caller.line
-            << ", \"pipe\": " << std::quoted(NameOf(line.pipe)) << ", \"count\": " << line.count
+            << ", \"pipe\": " << std::quoted(AccountName(line.pipe)) << ", \"count\": " << line.count
             << ", \"bytes\": " << line.bytes << ", \"repeats\": " << line.repeats
             << ", \"arithmetic_cycles\": " << line.arithmeticCycles << ", \"conflict_cycles\": " << line.conflictCycles
             << ", \"busy_cycles\": " << timeline.lineBusy[i] << "}";
@@ -54,8 +56,9 @@ void WriteProfile(std::ostream& out, const char* kernel, const Recording& record
         << ", \"hbm_bytes\": " << static_cast<uint64_t>(timeline.hbmBytes)
         << ", \"distinct_bytes\": " << SizeOfSet(recording.read) + SizeOfSet(recording.written)
         << ", \"pipe_cycles\": {";
-    for (int pipe = 0; pipe < kPipes; ++pipe) {
-        out << (pipe ? ", " : "") << std::quoted(NameOf(static_cast<pipe_t>(pipe))) << ": " << timeline.pipeBusy[pipe];
+    for (int pipe = 0; pipe < kAccounts; ++pipe) {
+        if (pipe == kMatrixPipe && timeline.pipeBusy[pipe] == 0) continue;
+        out << (pipe ? ", " : "") << std::quoted(AccountName(pipe)) << ": " << timeline.pipeBusy[pipe];
     }
     out << "},\n\"lines\": [";
     WriteLines(out, recording, timeline);

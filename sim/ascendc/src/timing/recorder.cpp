@@ -1,5 +1,7 @@
 #include "timing/recorder.h"
 
+#include <utility>
+
 #include "timing/parameters.h"
 #include "timing/vector_cost.h"
 
@@ -19,14 +21,21 @@ uint64_t ChargedBytes(const Range& row) {
 }  // namespace
 
 Recorder::Recorder(Recording& recording, const Grid& grid)
-    : recording_(recording), steps_(recording.cores.emplace_back()), grid_(grid) {}
+    : recording_(recording), steps_(recording.cores.emplace_back()), grid_(grid), index_(recording.cores.size() - 1) {}
 
 void Recorder::ExpectRepeats(uint64_t count, uint32_t lanes) {
     repeats_ = count;
     lanes_ = lanes;
 }
 
+// A cycle multiplies 16 x 16 x 16 in 16 bits, and a quarter of that in float.
+void Recorder::ExpectProduct(const MatmulObject& object) {
+    const uint64_t depth = object.a.type != Type::kFloat ? 16 : object.usesHf32 ? 8 : 4;
+    productCycles_ = DivideUp(object.m, 16) * DivideUp(object.n, 16) * DivideUp(object.k, depth);
+}
+
 void Recorder::Issue(const Site& site, pipe_t pipe, const std::vector<Touched>& touched) {
+    if (productCycles_) return IssueProduct(site, touched);
     if (pipe == PIPE_S) return IssueScalar(site, touched);
     pipe == PIPE_V ? IssueVector(site, touched) : IssueCopy(site, pipe, touched);
 }
@@ -61,6 +70,18 @@ void Recorder::IssueVector(const Site& site, const std::vector<Touched>& touched
     line.repeats += repeats;
     line.arithmeticCycles += cycles;
     line.conflictCycles += conflicts ? repeats : 0;
+}
+
+// The matrix core's own pipes overlap, so the slowest sets the time. The operands are taken to be in L2.
+void Recorder::IssueProduct(const Site& site, const std::vector<Touched>& touched) {
+    double read = 0, written = 0;
+    for (const Touched& rows : touched) (rows.mode == Mode::kRead ? read : written) += rows.range.Size();
+    const double arithmetic = std::exchange(productCycles_, 0);
+    const double cycles = std::max({arithmetic, read / kMatrixReadBytesPerCycle, written / kMatrixWriteBytesPerCycle});
+    steps_.matrixCore = index_ / grid_.CoresPerBlock();
+    Order(PIPE_MTE3, PIPE_S);
+    // The roofline shares arithmetic among the vector cores, of which there are twice as many.
+    AddWork(site, PIPE_S, Kind::kProduct, cycles).arithmeticCycles += 2 * arithmetic;
 }
 
 void Recorder::IssueCopy(const Site& site, pipe_t pipe, const std::vector<Touched>& touched) {
@@ -99,7 +120,7 @@ void Recorder::SyncAll(const Site& site) { AddWork(site, PIPE_S, Kind::kSyncAll,
 Line& Recorder::AddWork(const Site& site, pipe_t pipe, Kind kind, double amount, L2Use l2) {
     Step& step = Add(pipe, kind);
     step.l2 = l2;
-    step.line = recording_.LineOf(site, pipe);
+    step.line = recording_.LineOf(site, kind == Kind::kProduct ? kMatrixPipe : pipe);
     step.amount = static_cast<float>(amount);
     Line& line = recording_.lines[step.line];
     ++line.count;

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "ascendstep/ascendc/product.h"
 #include "grid.h"
 #include "pipes.h"
 #include "timing/recording.h"
@@ -16,6 +17,8 @@ public:
 
     // Of the vector instruction that is about to be issued. Without it, the repeats follow from the bytes touched.
     void ExpectRepeats(uint64_t count, uint32_t lanes);
+    // The instruction that is about to be issued is a Matmul.
+    void ExpectProduct(const MatmulObject& object);
     void Issue(const Site& site, pipe_t pipe, const std::vector<Touched>& touched);
     void ReadTiling(const Site& site, uint64_t bytes);
 
@@ -27,6 +30,7 @@ public:
 private:
     void IssueScalar(const Site& site, const std::vector<Touched>& touched);
     void IssueVector(const Site& site, const std::vector<Touched>& touched);
+    void IssueProduct(const Site& site, const std::vector<Touched>& touched);
     void IssueCopy(const Site& site, pipe_t pipe, const std::vector<Touched>& touched);
 
     Line& AddWork(const Site& site, pipe_t pipe, Step::Kind kind, double amount, L2Use l2 = L2Use::kHit);
@@ -38,12 +42,14 @@ private:
     Recording& recording_;
     CoreSteps& steps_;
     const Grid& grid_;
+    const uint32_t index_;
 
     Signal issuedAfter_ = 0;
     uint32_t callsSince_ = 0;
     Signal flags_[kEvents][kEventIds] = {};
     uint64_t repeats_ = 0;
     uint32_t lanes_ = 0;
+    uint64_t productCycles_ = 0;
     uint64_t bytesThroughL2_ = 0;
     std::set<uint64_t> cachedLines_;
 };

@@ -16,6 +16,10 @@ namespace ascendstep::aicore::timing {
 // Numbers a moment in a core's work, for others to wait for. 0 is the core's start.
 using Signal = uint32_t;
 
+// The matrix core is accounted for as a fifth pipe of the vector core that it serves.
+inline constexpr auto kMatrixPipe = static_cast<pipe_t>(kPipes);
+inline constexpr int kAccounts = kPipes + 1;
+
 struct Step {
     enum class Kind : uint8_t {
         kScalar,   // `amount` cycles
@@ -23,6 +27,7 @@ struct Step {
         kVector,   // the start of an instruction, then `amount` cycles
         kRead,     // `amount` bytes
         kWrite,    // `amount` bytes
+        kProduct,  // `amount` cycles of the matrix core, which the scalar pipe waits for
         kSet,      // `signal` comes when the pipe's earlier steps are complete
         kWait,     // for `signal`
         kSyncAll,  // for the other cores
@@ -42,6 +47,7 @@ struct CoreSteps {
     std::array<std::vector<Step>, kPipes> pipes;
     Signal signals = 1;
     uint64_t calls = 0;
+    uint32_t matrixCore = 0;
 };
 
 // The totals of one call in the source, on one pipe, over all cores.

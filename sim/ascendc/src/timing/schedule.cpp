@@ -11,7 +11,7 @@ struct PipeState {
     // during the copy before.
     double front = 0;
     double done = 0;
-    bool isParked = false;  // In a copy or a SyncAll, whose end depends on other cores.
+    bool isParked = false;  // In a copy, a product or a SyncAll, whose end depends on other cores.
 };
 
 struct CoreState {
@@ -27,7 +27,8 @@ public:
           tracedCores_(tracedCores),
           transfers_(fitted.hbmBytesPerCycle * recording.soc.vectorCores, kReadBytesPerCycle,
                      fitted.writeBytesPerCycle),
-          cores_(recording.cores.size()) {}
+          cores_(recording.cores.size()),
+          matrixCoreFree_(cores_.size()) {}
 
     Timeline Run() {
         const size_t atOnce = std::min<size_t>(cores_.size(), recording_.soc.vectorCores);
@@ -44,7 +45,11 @@ public:
             const auto [time, owner] = events_.top();
             events_.pop();
             transfers_.AdvanceTo(time);
-            owner == kFreeCore ? StartNextCore(time) : BeginTransfer(owner);
+            if (owner == kFreeCore) {
+                StartNextCore(time);
+            } else {
+                owner % kPipes == PIPE_S ? Multiply(owner / kPipes, time) : BeginTransfer(owner);
+            }
         }
         return std::move(timeline_);
     }
@@ -52,7 +57,8 @@ public:
 private:
     using Kind = Step::Kind;
 
-    // An event is a copy that begins, whose owner is core * kPipes + pipe, or a core that is free for another block.
+    // An event is a copy or a product that begins, whose owner is core * kPipes + pipe, or a core that is free for
+    // another block.
     static constexpr uint32_t kFreeCore = UINT32_MAX;
 
     const Step& NextStep(uint32_t core, int pipe) const {
@@ -79,6 +85,12 @@ private:
         } else {
             transfers_.Begin(isRead ? Transfers::kReadFromL2 : Transfers::kWriteToL2, step.amount, owner);
         }
+    }
+
+    void Multiply(uint32_t core, double time) {
+        double& free = matrixCoreFree_[recording_.cores[core].matrixCore];
+        free = std::max(free, time) + kProductLatencies * fitted_.readLatency + NextStep(core, PIPE_S).amount;
+        Unpark(core, PIPE_S, free);
     }
 
     void Unpark(uint32_t core, int pipe, double time) {
@@ -129,6 +141,7 @@ private:
                 return true;
             case Kind::kRead:
             case Kind::kWrite:
+            case Kind::kProduct:
                 events_.emplace(std::max(state.front + LeadIn(step.kind), state.done), core * kPipes + pipe);
                 break;
             case Kind::kSyncAll:
@@ -149,7 +162,7 @@ private:
         PipeState& state = cores_[core].pipes[pipe];
         const Step& step = NextStep(core, pipe);
         const double begin = std::max(state.front, state.done);
-        if (step.kind != Kind::kSyncAll) timeline_.pipeBusy[pipe] += end - begin;
+        if (step.kind != Kind::kSyncAll) timeline_.pipeBusy[recording_.lines[step.line].pipe] += end - begin;
         timeline_.lineBusy[step.line] += end - begin;
         if (core < tracedCores_) timeline_.spans.push_back({core, step.line, begin, end});
         state.done = end;
@@ -168,6 +181,7 @@ private:
     const uint32_t tracedCores_;
     Transfers transfers_;
     std::vector<CoreState> cores_;
+    std::vector<double> matrixCoreFree_;
     DueQueue events_;
     Timeline timeline_;
     uint32_t started_ = 0;

@@ -18,7 +18,7 @@ struct Timeline {
     double total = 0;
     double launch = 0;
     // Summed over the cores.
-    std::array<double, kPipes> pipeBusy{};
+    std::array<double, kAccounts> pipeBusy{};
     std::vector<double> lineBusy;
     double hbmBytes = 0;
     std::vector<Span> spans;
