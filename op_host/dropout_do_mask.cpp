@@ -12,5 +12,7 @@ ge::graphStatus ascendstep::dropout_do_mask::Tile(gert::TilingContext* context) 
 
     const uint32_t bits = KeyByDtype(*context);
     const uint32_t widened = bits == 32 ? 0 : 1;
-    return SplitWork(*context, InputElements(*context, kX), {bits + 1, widened}, tiling->split);
+    Footprint footprint{bits + 1, widened};
+    footprint.buffers = 3;
+    return SplitWork(*context, InputElements(*context, kX), footprint, tiling->split);
 }

@@ -12,7 +12,9 @@ ge::graphStatus ascendstep::dropout_gen_mask_v2::Tile(gert::TilingContext* conte
     tiling->keepFrom = static_cast<uint32_t>(attributes.keepFrom);
 
     context->SetTilingKey(0);
-    // A counter gives four bits. Scratch holds its four words, the Philox unit's five vectors and a bit mask.
+    // A counter gives four bits. Scratch holds its four words and the Philox unit's four vectors.
     const int64_t counters = 2 * InputElements(*context, kOut);
-    return SplitWork(*context, counters, {4, 4 + 5 + 1}, tiling->split);
+    Footprint footprint{4, 4 + 4};
+    footprint.effort = 16;
+    return SplitWork(*context, counters, footprint, tiling->split);
 }

@@ -12,5 +12,5 @@ ge::graphStatus ascendstep::multi_adam_w::Tile(gert::TilingContext* context) {
     tiling->oneMinusBeta2 = attributes.oneMinusBeta2;
     tiling->eps = attributes.eps;
     tiling->amsgrad = attributes.amsgrad;
-    return TileStep(*context, attributes, attributes.amsgrad ? 3 : 2, 2, tiling->step);
+    return TileStep(*context, attributes, attributes.amsgrad ? 3 : 2, 1, tiling->step);
 }

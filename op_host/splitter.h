@@ -8,13 +8,19 @@
 
 namespace ascendstep {
 
-// What one element of a tile takes in UB.
+// What one element of a tile takes in UB, and in time.
 struct Footprint {
     uint32_t streamBits;      // all of its streams together
     uint32_t scratchVectors;  // calls of Tile::Scratch
     // What the kernel allocates beside the pipeline: 32-bit vectors as long as a tile, and other buffers in all.
     uint32_t ownVectors = 0;
     uint32_t ownBytes = 0;
+    // With two, a tile is copied in while the one before is computed and copied out. A third shortens the copies, and
+    // pays where those two stages together outlast the first.
+    uint32_t buffers = 2;
+    // How many cores could be started in the time that one granule takes. The default suits a kernel that mostly
+    // copies.
+    uint32_t effort = 2;
 };
 
 // Both set the context's block count and ask for no workspace.

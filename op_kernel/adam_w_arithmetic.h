@@ -17,31 +17,34 @@ struct AdamWCoefficients {
     float eps;
 };
 
-// Takes two scratch vectors. `vMax` is used only with AMSGRAD, which raises it to `v`.
+// Takes one scratch vector, and overwrites `grad`. `vMax` is used only with AMSGRAD, which raises it to `v`.
 template <bool AMSGRAD>
 __aicore__ inline void AdamWStep(Tile& tile, const AdamWCoefficients& c, const Floats& weight, const Floats& m,
                                  const Floats& v, const Floats& vMax, const Floats& grad) {
     using namespace AscendC;
     const uint32_t n = tile.count;
     const Floats step = tile.Scratch<float>();
-    const Floats spread = tile.Scratch<float>();
 
     Muls(weight, weight, c.weightKept, n);
     Muls(m, m, c.beta1, n);
     Muls(v, v, c.beta2, n);
     Muls(step, grad, c.gradientToM, n);
-    Muls(spread, grad, c.squareToV, n);
     VectorBarrier();
     Add(m, m, step, n);
-    Mul(spread, spread, grad, n);
     VectorBarrier();
-    Add(v, v, spread, n);
-    Muls(step, m, c.stepSize, n);
+    Muls(step, grad, c.squareToV, n);
+    VectorBarrier();
+    Mul(step, step, grad, n);
+    VectorBarrier();
+    Add(v, v, step, n);
     VectorBarrier();
     if constexpr (AMSGRAD) {
         Max(vMax, vMax, v, n);
         VectorBarrier();
     }
+    // A second scratch vector would shorten every tile, and so every copy.
+    const Floats& spread = grad;
+    Muls(step, m, c.stepSize, n);
     Muls(spread, AMSGRAD ? vMax : v, c.vCorrection, n);
     VectorBarrier();
     // Rsqrt would save the division, but is good to only about three digits.

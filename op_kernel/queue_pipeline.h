@@ -1,4 +1,4 @@
-// The tile pipeline on the chip: copy in, compute, copy out, with two buffers so that the three overlap.
+// The tile pipeline on the chip: copy in, compute, copy out, with two or three buffers so that the three overlap.
 #pragma once
 
 #include "core_range.h"
@@ -12,12 +12,15 @@ class Tile {
 public:
     __aicore__ inline Tile(int64_t start, uint32_t count, const AscendC::LocalTensor<uint8_t>& scratch,
                            uint32_t tileLength)
-        : start(start), count(count), scratch_(scratch), scratchStride_(tileLength * sizeof(float)) {}
+        : start(start), count(count), scratch_(scratch), vectorBytes_(tileLength * sizeof(float)) {}
 
     // Another vector of 32-bit elements, holding garbage. Tiling must have counted it.
     template <typename T>
-    __aicore__ inline AscendC::LocalTensor<T> Scratch() {
-        return scratch_[scratchStride_ * scratchUsed_++].template ReinterpretCast<T>();
+    __aicore__ inline AscendC::LocalTensor<T> Scratch(Banks banks = Banks::kOdd) {
+        const bool isInPlace = used_ / kHalfOfBanksBytes % 2 == static_cast<uint32_t>(banks);
+        const uint32_t offset = used_ + (isInPlace ? 0 : kHalfOfBanksBytes);
+        used_ = offset + vectorBytes_;
+        return scratch_[offset].template ReinterpretCast<T>();
     }
 
     const int64_t start;
@@ -25,8 +28,8 @@ public:
 
 private:
     AscendC::LocalTensor<uint8_t> scratch_;
-    uint32_t scratchStride_;
-    uint32_t scratchUsed_ = 0;
+    uint32_t vectorBytes_;
+    uint32_t used_ = 0;
 };
 
 // A position has only eight queue buffers, so all of a tile's streams share one, side by side. They are computed in
@@ -34,8 +37,10 @@ private:
 class TilePipeline {
 public:
     __aicore__ inline TilePipeline(AscendC::TPipe& pipe, const WorkSplit& split)
-        : tileLength_(split.tileLength), hasScratch_(split.scratchBytes != 0) {
-        pipe.InitBuffer(queue_, kTileBuffers, split.tileBytes);
+        : tileLength_(split.tileLength),
+          hasScratch_(split.scratchBytes != 0),
+          readsBypassL2_(split.readsBypassL2 != 0) {
+        pipe.InitBuffer(queue_, static_cast<uint8_t>(split.tileBuffers), split.tileBytes);
         if (hasScratch_) pipe.InitBuffer(scratch_, split.scratchBytes);
     }
 
@@ -90,11 +95,17 @@ private:
     }
 
     template <typename S>
-    __aicore__ static inline void CopyIn(const AscendC::LocalTensor<uint8_t>& buffer, const Tile& tile,
-                                         const S& stream) {
+    __aicore__ inline void CopyIn(const AscendC::LocalTensor<uint8_t>& buffer, const Tile& tile,
+                                  const S& stream) const {
         if constexpr (S::kReads) {
+            AscendC::GlobalTensor<uint8_t> source = At<S>(stream.source, tile);
+            // A bypass reaches the memory through a second address. Bytes that are updated in place keep to one, and
+            // lose nothing by it, as the write would bring them into L2 anyway.
+            if (readsBypassL2_ && stream.source != stream.destination) {
+                source.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
+            }
             const AscendC::DataCopyPadExtParams<uint8_t> noPadding{false, 0, 0, 0};
-            AscendC::DataCopyPad(buffer[stream.offset], At<S>(stream.source, tile), OneRow<S>(tile), noPadding);
+            AscendC::DataCopyPad(buffer[stream.offset], source, OneRow<S>(tile), noPadding);
         }
     }
 
@@ -110,6 +121,7 @@ private:
     AscendC::TBuf<AscendC::TPosition::VECCALC> scratch_;
     uint32_t tileLength_;
     bool hasScratch_;
+    bool readsBypassL2_;
 };
 
 }  // namespace ascendstep

@@ -10,7 +10,9 @@ namespace ascendstep {
 class Summation {
 public:
     __aicore__ inline Summation(AscendC::TPipe& pipe, const WorkSplit& split)
-        : pipe_(pipe), pipeline_(pipe, split), length_(split.tileLength) {
+        : pipe_(pipe),
+          pipeline_(pipe, split),
+          length_(static_cast<uint32_t>(Smaller<int64_t>(split.tileLength, (split.granulesPerCore + 1) * kGranule))) {
         pipe.InitBuffer(sums_, length_ * sizeof(float));
         pipe.InitBuffer(reduction_, kReductionBytes);
     }
@@ -54,6 +56,7 @@ private:
     TilePipeline pipeline_;
     AscendC::TBuf<AscendC::TPosition::VECCALC> sums_;
     AscendC::TBuf<AscendC::TPosition::VECCALC> reduction_;
+    // Of the longest tile that any core will see.
     uint32_t length_;
 };
 

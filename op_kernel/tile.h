@@ -28,7 +28,8 @@ __aicore__ inline Floats Widen(Tile& tile, const AscendC::LocalTensor<T>& values
     if constexpr (kIsFloat32<T>) {
         return values;
     } else {
-        const Floats wide = tile.Scratch<float>();
+        // Like the stream that it stands for.
+        const Floats wide = tile.Scratch<float>(Banks::kEven);
         AscendC::Cast(wide, values, AscendC::RoundMode::CAST_NONE, tile.count);
         return wide;
     }

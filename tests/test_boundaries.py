@@ -98,16 +98,16 @@ def test_core_and_tile_boundaries(soc, name):
     spec, device = specs()[name], f"sim:Ascend{soc}"
     # Every dtype meets both core counts.
     dtype = DTYPES[list(SOCS).index(soc) % len(DTYPES)]
-    cores, tile = tiling(spec, dtype, device, 200_000)
+    cores, tile = tiling(spec, dtype, device, 300_000)
     assert cores == SOCS[soc]
-    for size in around(1024 * cores, tile * cores):
+    for size in around(128 * cores**2 - 256, 2 * tile * cores):
         check(spec, dtype, [(size,)], device)
 
 
 @pytest.mark.parametrize("name", OPERATORS)
-def test_a_third_tile_reuses_the_first_buffer(name):
-    cores, tile = tiling(specs()[name], "bfloat16", "sim:Ascend910B4", 200_000)
-    check(specs()[name], "bfloat16", [((2 * tile + 1024) * cores - 1,)], "sim:Ascend910B4")
+def test_a_fourth_tile_reuses_the_first_buffer(name):
+    cores, tile = tiling(specs()[name], "bfloat16", "sim:Ascend910B4", 300_000)
+    check(specs()[name], "bfloat16", [((3 * tile + 1024) * cores - 1,)], "sim:Ascend910B4")
 
 
 @pytest.mark.parametrize("name", [name for name in OPERATORS if name.startswith("multi_")])

@@ -9,7 +9,7 @@ inline namespace simd {
 
 class PhiloxUnit {
 public:
-    explicit PhiloxUnit(Tile&) {}
+    explicit PhiloxUnit(Tile& tile) : spare_(tile.Scratch<int32_t>()) {}
 
     void Count(const Words& counters, uint32_t first) const { counters.Lanes() = lanes::Indices() + first; }
 
@@ -24,6 +24,15 @@ public:
         mixed.Lanes() ^= (isOdd ? BitCast<U32>(odd) : BitCast<U32>(even >> 32)) ^ key;
     }
 
+    template <uint32_t M>
+    void MultiplyInto(const Words& multiplied, const Words& mixed, uint32_t key) const {
+        mixed.Lanes() = lanes::U32{};
+        MultiplyAndMix<M>(multiplied, mixed, key);
+    }
+
+    void Mix(const Words& words, uint32_t key) const { words.Lanes() ^= key; }
+    Words Spare() const { return spare_; }
+
     void Pack(const AscendC::LocalTensor<uint8_t>& packed, const Words& nibbles) const {
         using Bytes = uint8_t __attribute__((vector_size(lanes::kCount / 2)));
         const auto pairs = lanes::BitCast<lanes::U64>(nibbles.Lanes());
@@ -34,6 +43,9 @@ public:
     }
 
     static constexpr uint32_t count = Tile::count;
+
+private:
+    Words spare_;
 };
 
 }  // namespace simd

@@ -16,7 +16,7 @@ public:
     Tile(int64_t start, AscendC::Register* scratch) : start(start), scratch_(scratch) {}
 
     template <typename T>
-    AscendC::LocalTensor<T> Scratch() {
+    AscendC::LocalTensor<T> Scratch(Banks = Banks::kOdd) {
         return AscendC::LocalTensor<T>(scratch_++);
     }
 

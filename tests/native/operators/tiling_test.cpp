@@ -15,13 +15,13 @@ using namespace ascendstep;
 
 namespace {
 
-constexpr int64_t kSizes[] = {1, 255, 257, 49151, 49153, (int64_t{1} << 31) + 1, (int64_t{1} << 32) + 1};
+constexpr int64_t kSizes[] = {1, 255, 257, 49151, 294911, 294913, (int64_t{1} << 31) + 1, (int64_t{1} << 32) + 1};
 constexpr ge::DataType kDtypes[] = {ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16};
 
 void CheckCovers(const WorkSplit& split, uint32_t cores, int64_t elements, const Soc& soc) {
     CHECK(cores >= 1 && cores <= soc.vectorCores);
-    if (elements >= 1024 * soc.vectorCores) CHECK_EQ(cores, soc.vectorCores);
-    CHECK(kTileBuffers * split.tileBytes + split.scratchBytes <= 184 * 1024);
+    if (elements >= kGranule / 2 * soc.vectorCores * soc.vectorCores) CHECK_EQ(cores, soc.vectorCores);
+    CHECK(split.tileBuffers * split.tileBytes + split.scratchBytes <= 184 * 1024);
     int64_t covered = 0;
     for (uint32_t core = 0; core < cores; ++core) {
         const Range range = CoreRange(split, core);

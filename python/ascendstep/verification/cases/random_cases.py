@@ -14,6 +14,7 @@ from ascendstep.verification.cases.case import LAYOUTS, Case, Operator
 from ascendstep.verification.cases.draws import draw, generator, pick, settle
 from ascendstep.verification.comparison.core_ranges import (
     BLOCK_BYTES,
+    ELEMENTS_PER_SQUARED_CORE,
     GRANULE,
     MIN_ELEMENTS_PER_CORE,
     REPEAT_BYTES,
@@ -62,16 +63,24 @@ def _list_length(random: RandomState, max_elements: int) -> int:
 def _size(random: RandomState, itemsize: int, limit: int) -> int:
     block, cores = BLOCK_BYTES // itemsize, pick(random, VECTOR_CORES)
     aim = random.choice(["tiny", "block", "new core", "every core", "tile", "any"], p=[0.08, 0.4, 0.2, 0.1, 0.07, 0.15])
+    some = int(random.randint(2, cores + 1))
     boundary = {
         "tiny": 1,
         "block": pick(random, [block, REPEAT_BYTES // itemsize, _MASK_PADDING, GRANULE]) * random.randint(1, 5),
-        "new core": MIN_ELEMENTS_PER_CORE * pick(random, [2, _CPU_SECOND_THREAD, random.randint(2, cores), cores]),
-        "every core": cores * (MIN_ELEMENTS_PER_CORE + GRANULE * random.randint(1, 4)),
+        "new core": pick(
+            random, [*(MIN_ELEMENTS_PER_CORE * n for n in (2, _CPU_SECOND_THREAD, some)), _starting(some)]
+        ),
+        "every core": _starting(cores) + cores * GRANULE * random.randint(0, 4),
         "tile": cores * GRANULE * random.randint(1, _LONGEST_TILE + 1) * pick(random, [1, 1, 2]),
         "any": int(limit ** random.rand()),
     }[aim]
     size = max(0, int(boundary) + pick(random, [-1, -1, 0, 0, 1, 1, -block, block]))
     return size if size <= limit else int(limit ** random.rand())
+
+
+def _starting(cores: int) -> int:
+    """The last size before that many cores are started."""
+    return (cores * cores * ELEMENTS_PER_SQUARED_CORE - 1) // GRANULE * GRANULE
 
 
 def _partition(random: RandomState, size: int, count: int) -> list[int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 from ascendstep.verification.comparison.result import Finding
@@ -12,6 +13,8 @@ VECTOR_CORES = (48, 40)
 # The rule of op_host's splitter.
 GRANULE = 256
 MIN_ELEMENTS_PER_CORE = 1024
+# Most of our kernels start n cores from this many times n * n elements. Masks and long lists start more.
+ELEMENTS_PER_SQUARED_CORE = GRANULE // 2
 
 _FEWEST_MISMATCHES = 16
 # How far from the ends of a core's range its first and last mismatch may be, in mean gaps between mismatches.
@@ -38,8 +41,10 @@ def find_core(first: int, last: int, count: int, size: int, element_bits: int) -
 def _splits(size: int, element_bits: int, ours_only: bool) -> Iterator[tuple[int, list[int]]]:
     """Ours first, then the even splits that other kernels use. Sparse mismatches would fit one of those by chance."""
     for available in VECTOR_CORES:
-        cores = max(1, min(available, size // MIN_ELEMENTS_PER_CORE))
-        yield cores, _balanced(size, cores, GRANULE)
+        most = max(1, min(available, size // MIN_ELEMENTS_PER_CORE))
+        usual = math.isqrt(-(-size // GRANULE) * GRANULE // ELEMENTS_PER_SQUARED_CORE)
+        for cores in (most, max(1, min(most, usual))):
+            yield cores, _balanced(size, cores, GRANULE)
     if ours_only:
         return
     for cores in dict.fromkeys((*VECTOR_CORES, *range(2, max(VECTOR_CORES)))):
