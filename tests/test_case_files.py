@@ -10,7 +10,7 @@ import pytest
 
 from ascendstep import ArgumentError
 from ascendstep.spec import parse_spec
-from ascendstep.verification.cases.case import Case, Operator, our_operators
+from ascendstep.verification.cases.case import Case, Operator, our_operators, standard_cases
 from ascendstep.verification.cases.case_file import case_to_yaml
 from ascendstep.verification.cases.foreign import Binding
 from ascendstep.verification.cases.random_cases import random_case
@@ -204,6 +204,14 @@ def test_a_saved_case_gives_the_same_inputs(name):
         case = random_case(operator, index, 1, operator.spec.dtypes, 200)
         [saved] = read(case_to_yaml(case))
         assert (fingerprint(saved), replace(saved, samples={})) == (fingerprint(case), replace(case, samples={}))
+
+
+@pytest.mark.parametrize("name", CATALOGUE.ours)
+def test_every_standard_case_can_be_saved_and_read(name):
+    for case in {case.name: case for case in standard_cases(CATALOGUE.ours[name])}.values():
+        [saved] = read(case_to_yaml(case))
+        if sum(np.prod(shape) for shape in case.shapes) < 10_000:
+            assert fingerprint(saved) == fingerprint(case), case.name
 
 
 def test_what_a_seed_gives_never_changes():

@@ -19,6 +19,7 @@ from ascendstep.verification.tensor_files.formats import SUFFIXES, split_referen
 _BOOLS = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(("false", "no", "off", "n", "0"), False)
 _NULLS = ("null", "none", "~", "")
 _SOURCES = ("value", "normal", "uniform", "one_of", "copy_of", "positive_definite", "file")
+_NAMED_SIDES = ("rows", "columns", "count")
 _TENSOR_ONLY = ("copy_of", "positive_definite", "file", "shape", "dtype")
 
 
@@ -136,6 +137,9 @@ def _read_mapping(parameter: Parameter, fields: dict[str, Node], folder: Path) -
 
 def _read_field(parameter: Parameter, key: str, node: Node, folder: Path) -> Any:
     match key:
+        case "shape" if any(item.value in _NAMED_SIDES for item in node.items):
+            sides = [item.text for item in node.items]
+            return [side if side in _NAMED_SIDES else parse_shape(str(read_integer(side)))[0] for side in sides]
         case "shape":
             return list(read_shape(node))
         case "dtype":
