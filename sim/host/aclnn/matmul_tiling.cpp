@@ -162,7 +162,7 @@ bool MultiCoreMatmulTiling::SplitOverCores() {
         return GivenOr(given, std::min(WholeFractals(PartsOf(length, parts)), length));
     };
     std::pair<int64_t, int64_t> best{INT64_MAX, 0};
-    for (int64_t rows = 1; rows <= cores_; ++rows) {
+    for (int64_t rows = 1; rows <= std::min<int64_t>(cores_, PartsOf(shape_.m, kFractalSide)); ++rows) {
         const int64_t m = partOf(shape_.m, rows, single_.m);
         const int64_t n = partOf(shape_.n, cores_ / rows, single_.n);
         if (m <= 0 || n <= 0) return false;

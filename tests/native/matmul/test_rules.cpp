@@ -189,6 +189,24 @@ ONE_CORE(SecondProductWithNoOperands, "misuse", "lacks an operand") {
     s.mm.IterateAll(s.c);
 }
 
+ONE_CORE(SequentialWrite, "misuse", "enSequentialWrite") {
+    s.mm.SetTensorA(s.a);
+    s.mm.SetTensorB(s.b);
+    s.mm.IterateAll(s.c, 0, faulty);
+}
+
+ONE_CORE(UnknownAtomicMode, "limit", "enAtomic 4") { s.Multiply(s.a, s.b, s.c, 3 + faulty); }
+
+UNREGISTERED(AtomicBfloat16, "misuse", "atomic on bfloat16_t") {
+    Numbers<bfloat16_t> memory(2 * kSquare);
+    Matmul<InMemory<bfloat16_t>, InMemory<bfloat16_t>, InMemory<bfloat16_t>, InMemory<float>> mm;
+    REGIST_MATMUL_OBJ(&s.pipe, GetSysWorkSpacePtr(), mm, &s.tiling);
+    if (s.core > 0) return;
+    mm.SetTensorA(memory.Tensor());
+    mm.SetTensorB(memory.Tensor());
+    mm.IterateAll(memory.Tensor()[kSquare], faulty);
+}
+
 ONE_CORE(EmptyProduct, "limit", "singleN 0") {
     s.mm.SetSingleShape(1, !faulty, 1);
     s.Multiply(s.a, s.b, s.c);
