@@ -43,6 +43,8 @@ inline ge::graphStatus PlanProducts(gert::TilingContext& context, const MatrixNe
     cube.SetCType(TPosition::GM, CubeFormat::ND, DataType::DT_FLOAT);
     cube.SetShape(side, side, side);
     cube.SetOrgShape(side, side, side);
+    // The default is for the MDL template. A Matmul without a configuration is the normal one.
+    cube.SetMatmulConfigParams(0);
     if (cube.GetTiling(tiling.cube) == -1) return ge::GRAPH_FAILED;
 
     tiling.workers = std::clamp<int64_t>(needs.workers, 1, platform.GetCoreNumAiv());

@@ -35,7 +35,10 @@ public:
         : unit_(unit),
           patches_(patches),
           tiling_(tiling),
-          workspace_(ElementsAt(AscendC::GetUserWorkspace(workspace))) {}
+          workspace_(ElementsAt(AscendC::GetUserWorkspace(workspace))) {
+        // The reduced precision of HF32 makes the roots diverge. It is a mode of the core, which others may leave on.
+        unit_.SetHF32(false, 0);
+    }
 
     // The workspace that is this worker's alone, and the part that all share.
     __aicore__ inline __gm__ float* Scratch() const { return Staging() + tiling_.stagingFloats; }

@@ -7,11 +7,13 @@ import sys
 import pytest
 import torch
 
+import shampoo_ranks
 import torch_ranks
+from ascendstep.torch import Shampoo
 from torch_ranks import BAD_STEP, OPTIONS, STEPS, make_model, make_scaler, train, weights_of
 from torch_steps import KINDS, assert_close, assert_same, ours
 
-pytestmark = pytest.mark.parametrize("kind", KINDS)
+each_kind = pytest.mark.parametrize("kind", KINDS)
 
 
 @pytest.fixture(scope="module")
@@ -44,30 +46,61 @@ def in_one_process(kind, dtype=torch.float32, scaler=None, **options):
     return weights_of(model)
 
 
+@each_kind
 @pytest.mark.parametrize("scenario", ["ddp", "zero", "fsdp", "fsdp_with_replicas", "fsdp_with_whole_parameters"])
 def test_the_norm_and_the_skip_are_global(results, kind, scenario):
     torch.testing.assert_close(results(scenario, kind), in_one_process(kind, **OPTIONS), rtol=0, atol=1e-6)
 
 
+@each_kind
 def test_the_scalers_flag_is_global(results, kind):
     assert_close(results("fsdp_with_a_scaler", kind), in_one_process(kind, scaler=make_scaler()))
 
 
+@each_kind
 def test_zero_takes_scaled_float16_gradients_and_resumes(results, kind):
     assert_close(
         results("zero_in_float16_resumed", kind), in_one_process(kind, torch.float16, make_scaler(), **OPTIONS)
     )
 
 
+@each_kind
 def test_a_rank_without_parameters_still_learns_the_norm(results, kind):
     assert results("zero_with_an_idle_rank", kind) == 3
 
 
+@each_kind
 def test_partial_gradients_are_summed(results, kind):
     assert results("partial_gradients", kind) == 6
 
 
+@each_kind
 def test_a_distributed_checkpoint_resumes_bit_for_bit(results, kind):
     straight, resumed = results("fsdp_in_bfloat16_resumed", kind)
     assert {tensor.dtype for tensor in resumed} == {torch.float32}
     assert_same(resumed, straight)
+
+
+def shampoo_in_one_process():
+    model = make_model()
+    train(model, Shampoo(model.parameters(), **shampoo_ranks.OPTIONS))
+    return weights_of(model)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "shares"), [("ddp", True), ("ddp_unshared", False), ("named_group", True), ("zero_resumed", True)]
+)
+def test_shampoo_divides_its_roots(results, scenario, shares):
+    *weights, matrices = results(scenario, "Shampoo")
+    torch.testing.assert_close(weights, shampoo_in_one_process(), rtol=0, atol=2e-6)
+    # The model has six full sides, and three steps refresh them.
+    assert matrices.sum() == (18 if shares else 36)
+    assert matrices.min() > 0
+
+
+def test_shampoo_leaves_the_ranks_own_models_alone(results):
+    assert results("different_models", "Shampoo").tolist() == [18, 0]
+
+
+def test_shampoo_refuses_sharded_parameters(results):
+    assert results("fsdp", "Shampoo")

@@ -177,9 +177,12 @@ SCENARIOS = [
 
 
 def main(rank, folder):
+    import shampoo_ranks
+
     store = f"file://{folder}/store"
     dist.init_process_group("gloo", store, datetime.timedelta(seconds=120), world_size=2, rank=rank)
     results = {(run.__name__, kind): run(kind, rank, folder) for run in SCENARIOS for kind in KINDS}
+    results |= {(run.__name__, "Shampoo"): run(rank, folder) for run in shampoo_ranks.SCENARIOS}
     torch.save(results, folder / f"rank{rank}.pt")
     dist.barrier()
     dist.destroy_process_group()

@@ -1,7 +1,8 @@
 """Shampoo on a small transformer's matrices, beside pytorch-optimizer's ScalableShampoo.
 
 Both cut them into blocks of 256, precondition both sides of each with fourth roots from a coupled Newton iteration,
-and use momentum. Neither grafts. Vectors are left out, since the peer does not precondition them.
+and use momentum and decayed statistics. Neither grafts.
+Vectors are left out, since the peer does not precondition them.
 """
 
 from __future__ import annotations
@@ -25,7 +26,13 @@ Maker = Callable[[list[torch.Tensor], int], Any]
 
 def _ours(params: list[torch.Tensor], every: int) -> Any:
     return Shampoo(
-        params, lr=1e-3, momentum=0.9, block_size=BLOCK, update_preconditioner_every=every, initial_refreshes=0
+        params,
+        lr=1e-3,
+        momentum=0.9,
+        statistics_decay=0.999,
+        block_size=BLOCK,
+        update_preconditioner_every=every,
+        initial_refreshes=0,
     )
 
 
@@ -37,7 +44,7 @@ def _peer(params: list[torch.Tensor], every: int) -> Any:
     return ScalableShampoo(
         params,
         lr=1e-3,
-        betas=(0.9, 1.0),
+        betas=(0.9, 0.999),
         moving_average_for_momentum=True,
         nesterov=False,
         block_size=BLOCK,

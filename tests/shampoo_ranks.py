@@ -1,0 +1,84 @@
+"""Shampoo's scenarios for tests/torch_ranks.py. Most end with the number of full sides that each rank inverted."""
+
+import contextlib
+from unittest import mock
+
+import pytest
+import torch
+import torch.distributed as dist
+from torch.nn.parallel import DistributedDataParallel
+
+import ascendstep
+from ascendstep.torch import Shampoo, shampoo
+from torch_ranks import STEPS, make_model, sharded, train, weights_of
+
+OPTIONS = {
+    "lr": 0.1,
+    "eps": 0.01,
+    "momentum": 0.5,
+    "max_grad_norm": 0.5,
+    "initial_refreshes": 1,
+    "update_preconditioner_every": 2,
+}
+
+
+@contextlib.contextmanager
+def counting(rank):
+    counts = torch.zeros(2)
+    with mock.patch.object(shampoo, "plan_roots", wraps=shampoo.plan_roots) as spy:
+        yield counts
+    counts[rank] = sum(side.root.dim() > 1 for call in spy.call_args_list for side in call.args[-1])
+    dist.all_reduce(counts)
+
+
+def ddp(rank, folder, **options):
+    model = make_model()
+    optimizer = Shampoo(model.parameters(), **OPTIONS, **options)
+    with counting(rank) as counts:
+        train(DistributedDataParallel(model), optimizer, halves=[rank])
+    return [*weights_of(model), counts]
+
+
+def ddp_unshared(rank, folder):
+    return ddp(rank, folder, share_roots=False)
+
+
+def named_group(rank, folder):
+    model = make_model()
+    with counting(rank) as counts:
+        train(model, Shampoo(model.parameters(), **OPTIONS, share_roots=dist.group.WORLD))
+    return [*weights_of(model), counts]
+
+
+def zero_resumed(rank, folder):
+    from torch.distributed.optim import ZeroRedundancyOptimizer
+
+    model = DistributedDataParallel(make_model())
+    first, second = (ZeroRedundancyOptimizer(model.parameters(), Shampoo, **OPTIONS) for _ in range(2))
+    with counting(rank) as counts:
+        train(model, first, range(4), [rank])
+        first.consolidate_state_dict()
+        if rank == 0:
+            torch.save(first.state_dict(), folder / "shampoo.pt")
+        dist.barrier()
+        second.load_state_dict(torch.load(folder / "shampoo.pt", weights_only=True))
+        train(model, second, range(4, STEPS), [rank])
+    return [*weights_of(model), counts]
+
+
+def different_models(rank, folder):
+    """As in a pipeline. Sharing would wait for the other rank for ever."""
+    with counting(rank) as counts:
+        if rank == 0:
+            model = make_model()
+            train(model, Shampoo(model.parameters(), **OPTIONS))
+    return counts
+
+
+def fsdp(rank, folder):
+    with pytest.raises(ascendstep.ArgumentError) as raised:
+        Shampoo(sharded(make_model()).parameters())
+    return torch.tensor("a parameter is sharded, as by FSDP" in str(raised.value))
+
+
+SCENARIOS = [ddp, ddp_unshared, named_group, zero_resumed, different_models, fsdp]
