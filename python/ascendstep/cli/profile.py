@@ -22,7 +22,8 @@ from ascendstep.verification.cases.values import read_sample
 from ascendstep.verification.notation import Shape, fold, parse_dtype, parse_shape, quote, unknown
 
 _DEFAULT_SOC = "Ascend910B1"
-_DEFAULT_ELEMENTS = 2**24
+_DEFAULT_SHAPE = (2**24,)
+_DEFAULT_MATRIX = (256, 256)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -97,7 +98,9 @@ def _case(arguments: argparse.Namespace) -> Case:
     dtype = parse_dtype(arguments.dtype or "float32").name
     if dtype not in operator.spec.dtypes:
         raise ArgumentError(f"--dtype is {dtype}, but {operator.name} takes {', '.join(operator.spec.dtypes)}")
-    shapes = [shape for text in arguments.shape for shape in _shapes(text)] or [(_DEFAULT_ELEMENTS,)]
+    takes_matrices = "largest_side" in operator.spec.verify.get("random", {})
+    default = _DEFAULT_MATRIX if takes_matrices else _DEFAULT_SHAPE
+    shapes = [shape for text in arguments.shape for shape in _shapes(text)] or [default]
     return Case("profile", operator, dtype, tuple(shapes), dict(_setting(operator, text) for text in arguments.set))
 
 

@@ -42,6 +42,7 @@ class Launch:
     blocks: int
     cycles: float
     launch_cycles: float
+    idle_cycles: float
     hbm_cycles: float
     memory_floor_cycles: float
     hbm_bytes: int

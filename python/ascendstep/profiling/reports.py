@@ -22,6 +22,7 @@ _UNITS = {
     "MTE2": ("copies in", "use more cores, longer copies or double buffering"),
     "MTE3": ("copies out", "use more cores, longer copies or double buffering"),
     "HBM": ("all cores' memory", "only moving fewer bytes, or keeping more of them in L2, will help"),
+    "idle": ("waiting for other cores", "share the work more evenly, or use fewer SyncAll"),
     "launch": ("before the cores start", "do more in each launch, or start fewer cores"),
 }
 
@@ -41,7 +42,7 @@ def _section(summary: Summary) -> Iterator[str]:
     yield f"{printable(summary.kernel)} on {summary.soc}, {launches}{cores} (modelled, not measured)"
     yield f"  time        {summary.microseconds:,.1f} us"
     yield (
-        f"  moved       {_size(summary.bytes_read)} in, {_size(summary.bytes_written)} out, {repeated}: "
+        f"  copied      {_size(summary.bytes_read)} in, {_size(summary.bytes_written)} out, {repeated}: "
         f"{summary.terabytes_per_second:.3f} TB/s"
     )
     yield (
@@ -51,7 +52,7 @@ def _section(summary: Summary) -> Iterator[str]:
     yield f"  bottleneck  {summary.bottleneck}: {_UNITS[summary.bottleneck][1]}"
     yield ""
     for name, share in summary.shares.items():
-        yield f"  {name:<7}{_UNITS[name][0]:<23}{share:>5.0%}  {'#' * round(share * _BAR_WIDTH)}".rstrip()
+        yield f"  {name:<7}{_UNITS[name][0]:<24}{share:>5.0%}  {'#' * round(share * _BAR_WIDTH)}".rstrip()
     if summary.calls:
         yield ""
         yield f"  {'us/core':>10}  {'pipe':<5}{'calls':>11}  {'each':<28}where"

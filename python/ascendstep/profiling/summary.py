@@ -33,7 +33,7 @@ class Summary:
     cores: int
     microseconds: float
     shares: Mapping[str, float]
-    """Of the time: each pipe of the average core, HBM, and the launch."""
+    """Of the time: each pipe of the average core, its idleness, HBM, and the launch."""
     bottleneck: str
     roofline_microseconds: float
     roofline_bound: str
@@ -67,6 +67,7 @@ def _summary(launches: Sequence[Launch]) -> Summary:
         for pipe, cycles in launch.pipe_cycles.items():
             busy[pipe] += cycles / launch.cores
         busy["HBM"] += launch.hbm_cycles
+        busy["idle"] += launch.idle_cycles / launch.cores
         busy["launch"] += launch.launch_cycles
     total = sum(launch.cycles for launch in launches)
     shares = {name: cycles / total for name, cycles in busy.items()}

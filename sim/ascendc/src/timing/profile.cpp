@@ -51,6 +51,7 @@ void WriteProfile(std::ostream& out, const char* kernel, const Recording& record
         << ", \"soc\": " << std::quoted(soc.name) << ", \"megahertz\": " << soc.megahertz
         << ", \"chip_cores\": " << soc.vectorCores << ", \"blocks\": " << recording.cores.size()
         << ", \"cycles\": " << timeline.total << ", \"launch_cycles\": " << timeline.launch
+        << ", \"idle_cycles\": " << timeline.idle
         << ", \"hbm_cycles\": " << timeline.hbmBytes / (fitted.hbmBytesPerCycle * soc.vectorCores)
         << ", \"memory_floor_cycles\": " << MemoryFloor(recording, fitted)
         << ", \"hbm_bytes\": " << static_cast<uint64_t>(timeline.hbmBytes)

@@ -51,6 +51,7 @@ public:
                 owner % kPipes == PIPE_S ? Multiply(owner / kPipes, time) : BeginTransfer(owner);
             }
         }
+        for (const double time : finished_) timeline_.idle += timeline_.total - time;
         return std::move(timeline_);
     }
 
@@ -67,7 +68,7 @@ private:
 
     void StartNextCore(double time) {
         timeline_.total = std::max(timeline_.total, time);
-        if (started_ == cores_.size()) return;
+        if (started_ == cores_.size()) return finished_.push_back(time);
         const uint32_t core = started_++;
         cores_[core].signals.assign(recording_.cores[core].signals, kNever);
         cores_[core].signals[0] = time;
@@ -162,7 +163,8 @@ private:
         PipeState& state = cores_[core].pipes[pipe];
         const Step& step = NextStep(core, pipe);
         const double begin = std::max(state.front, state.done);
-        if (step.kind != Kind::kSyncAll) timeline_.pipeBusy[recording_.lines[step.line].pipe] += end - begin;
+        (step.kind == Kind::kSyncAll ? timeline_.idle : timeline_.pipeBusy[recording_.lines[step.line].pipe]) +=
+            end - begin;
         timeline_.lineBusy[step.line] += end - begin;
         if (core < tracedCores_) timeline_.spans.push_back({core, step.line, begin, end});
         state.done = end;
@@ -182,6 +184,7 @@ private:
     Transfers transfers_;
     std::vector<CoreState> cores_;
     std::vector<double> matrixCoreFree_;
+    std::vector<double> finished_;
     DueQueue events_;
     Timeline timeline_;
     uint32_t started_ = 0;

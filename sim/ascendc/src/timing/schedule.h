@@ -19,6 +19,7 @@ struct Timeline {
     double launch = 0;
     // Summed over the cores.
     std::array<double, kAccounts> pipeBusy{};
+    double idle = 0;  // In SyncAll, or finished before the last core.
     std::vector<double> lineBusy;
     double hbmBytes = 0;
     std::vector<Span> spans;
