@@ -1,4 +1,8 @@
+import functools
 import os
+import shlex
+import subprocess
+import sys
 
 import pytest
 from hypothesis import settings
@@ -46,3 +50,11 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture(autouse=True)
 def no_default_device(monkeypatch):
     monkeypatch.delenv("ASCENDSTEP_DEVICE", raising=False)
+
+
+@pytest.fixture(scope="session")
+def compile_with():
+    """Runs the compiler with the flags of `ascendstep config`."""
+    run = functools.partial(subprocess.run, capture_output=True, text=True, timeout=120)
+    flags = shlex.split(run([sys.executable, "-m", "ascendstep", "config", "--cflags", "--libs"], check=True).stdout)
+    return lambda *arguments, **options: run(["c++", "-std=c++17", "-Wall", "-Wextra", *arguments, *flags], **options)

@@ -1,9 +1,7 @@
 """Other people's kernels: built with `ascendstep config`, and run as docs/simulator.md says."""
 
 import re
-import shlex
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -53,12 +51,6 @@ int main() {
 
 def run(*command, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
-
-
-@pytest.fixture(scope="module")
-def compile_with():
-    flags = shlex.split(run(sys.executable, "-m", "ascendstep", "config", "--cflags", "--libs", check=True).stdout)
-    return lambda *arguments, **options: run("c++", "-std=c++17", "-Wall", "-Wextra", *arguments, *flags, **options)
 
 
 @pytest.mark.parametrize(("defines", "status"), [([], 1), (["-DFIXED"], 0)])
