@@ -110,8 +110,9 @@ public:
           master_(patches_.NewBuffer(kPatchFloats)) {
         if constexpr (!kIsFloat32<T>) {
             weight_ = patches_.NewBuffer<T>(kPatchFloats);
-            // Two vectors, and a bit for each element.
-            scratch_ = patches_.NewBuffer<uint8_t>(2 * kPatchFloats * sizeof(float) + kPatchFloats / 8);
+            // Two vectors and a bit for each element, each of which may be moved on to the other half of the banks.
+            scratch_ = patches_.NewBuffer<uint8_t>(2 * kPatchFloats * sizeof(float) + kPatchFloats / 8 +
+                                                   3 * kHalfOfBanksBytes);
         }
     }
 
