@@ -39,6 +39,7 @@ public:
         constexpr auto kEach = std::index_sequence_for<Streams...>();
         int64_t start = range.begin;
         for (; start + lanes::kCount <= range.end; start += lanes::kCount) {
+            (Prefetch(start, streams), ...);
             RunTile(arithmetic, start, lanes::kCount, kEach, streams...);
         }
         if (start < range.end) RunTile(arithmetic, start, range.end - start, kEach, streams...);
@@ -56,6 +57,17 @@ public:
     }
 
 private:
+    // Between two cache lines of a 16-bit stream there is too much arithmetic for the processor to run far enough
+    // ahead by itself. Prefetching past a tensor's end is harmless.
+    template <typename S>
+    static void Prefetch(int64_t start, const S& stream) {
+        constexpr uintptr_t kBytesAhead = 2560;
+        if constexpr (S::kBits >= 16) {
+            const auto first = reinterpret_cast<uintptr_t>(S::kReads ? stream.source : stream.destination);
+            __builtin_prefetch(reinterpret_cast<const void*>(first + FirstByte<S>(start) + kBytesAhead));
+        }
+    }
+
     template <typename S>
     static uint64_t FirstByte(int64_t start) {
         const auto index = static_cast<uint64_t>(start);

@@ -20,17 +20,21 @@ public:
             TilePipeline::RunTile(keep, start, count, std::index_sequence<0>(), stream);
             return result;
         };
+        // One core reads several distant parts at once faster than it reads one.
+        const int64_t partLength = (range.end - range.begin) / (kParts * kLanes) * kLanes;
         Doubles sums{};
-        for (int64_t start = range.begin; start < range.end;) {
-            const int64_t end = Smaller(start + kRun, range.end);
-            // An addition takes several cycles, so two are kept in flight.
-            lanes::F32 even{}, odd{};
-            for (; start + 2 * kLanes <= end; start += 2 * kLanes) {
-                even += termsAt(start, kLanes);
-                odd += termsAt(start + kLanes, kLanes);
+        for (int64_t offset = 0; offset < partLength;) {
+            lanes::F32 runs[kParts] = {};
+            for (const int64_t end = Smaller(offset + kRun, partLength); offset < end; offset += kLanes) {
+#pragma GCC unroll 4
+                for (int part = 0; part < kParts; ++part) {
+                    runs[part] += termsAt(range.begin + part * partLength + offset, kLanes);
+                }
             }
-            for (; start < end; start += kLanes) even += termsAt(start, Smaller(end - start, kLanes));
-            sums += __builtin_convertvector(even + odd, Doubles);
+            for (const lanes::F32& run : runs) sums += __builtin_convertvector(run, Doubles);
+        }
+        for (int64_t start = range.begin + kParts * partLength; start < range.end; start += kLanes) {
+            sums += __builtin_convertvector(termsAt(start, Smaller(range.end - start, kLanes)), Doubles);
         }
         for (int lane = 0; lane < kLanes; ++lane) total_ += sums[lane];
     }
@@ -40,7 +44,8 @@ public:
 private:
     using Doubles = double __attribute__((vector_size(8 * lanes::kCount)));
     static constexpr int64_t kLanes = lanes::kCount;
-    static constexpr int64_t kRun = 64 * kLanes;
+    static constexpr int64_t kRun = 32 * kLanes;
+    static constexpr int kParts = 4;
 
     double total_ = 0;
 };
