@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "buffers.h"
 #include "timing/parameters.h"
 #include "timing/vector_cost.h"
 
