@@ -478,6 +478,25 @@ def test_bad_options_are_refused(kind, options, message):
         kind(parameters(), **options)
 
 
+def test_one_ranks_norm_is_not_taken_for_that_of_an_fsdp1_model():
+    from torch.distributed.fsdp._common_utils import _set_fsdp_flattened
+
+    params = parameters()
+    _set_fsdp_flattened(params[1])
+    train(AdamW(params), [0])
+    with pytest.raises(ValueError, match="parameter 1 of group 0 is FSDP1's"):
+        train(AdamW(params, max_grad_norm=1), [0])
+
+
+@pytest.mark.parametrize("size", [0, 1e-12, 1e14, 1e30])
+def test_the_reported_norm_does_not_overflow(size):
+    (param,) = parameters(shapes=[(2,)])
+    param.grad = torch.tensor([3.0, 4.0]) * size
+    optimizer = SGD([param], max_grad_norm=torch.inf)
+    optimizer.step()
+    assert optimizer.grad_norm.item() == pytest.approx(5 * size, rel=1e-6, abs=0)
+
+
 def test_an_option_that_goes_bad_stops_the_step_before_any_group(device):
     params = parameters()
     optimizer = AdamW([{"params": params[:2]}, {"params": params[2:]}], device=device)

@@ -93,8 +93,9 @@ class Controls:
     def last_norm(self) -> torch.Tensor | None:
         if self._last_sums is None:
             return None
-        plain, shrunk = self._last_sums.sqrt()
-        norm: torch.Tensor = torch.hypot(plain, shrunk * math.sqrt(SECOND_SUM_UNIT))
+        # Not torch.hypot, which torch_npu runs on the host.
+        (plain, shrunk), unit = self._last_sums, math.sqrt(SECOND_SUM_UNIT)
+        norm = torch.where(shrunk == 0, plain.sqrt(), (shrunk + plain / unit / unit).sqrt() * unit)
         return norm if self._last_scale is None else norm / self._last_scale[0]
 
     def _buffer(self, name: Hashable, place: torch.device, size: int) -> torch.Tensor:

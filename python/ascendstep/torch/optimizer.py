@@ -181,6 +181,12 @@ class FusedOptimizer(torch.optim.Optimizer):
         names = {i: self._name(index, i) for i in positions}
         for i in positions:
             check_parameter(names[i], params[i])
+            if group["max_grad_norm"] is not None and getattr(params[i], "_fsdp_flattened", False):
+                raise ArgumentError(
+                    f"{names[i]} is FSDP1's, which hides its shards from max_grad_norm. "
+                    "Use fully_shard, or the model's own clip_grad_norm_",
+                    PARAM_INVALID,
+                )
 
         kinds = collections.defaultdict(list)
         earlier_at: collections.Counter[int] = collections.Counter()
