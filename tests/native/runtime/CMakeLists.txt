@@ -8,6 +8,7 @@ set_tests_properties(runtime_sim PROPERTIES ENVIRONMENT "ASCENDSTEP_SIM_DEVICES=
 
 add_executable(runtime_cpu_test cpu_test.cpp)
 target_link_libraries(runtime_cpu_test PRIVATE runtime_tests host_common host_cpu check_main)
+target_compile_definitions(runtime_cpu_test PRIVATE $<$<BOOL:${CMAKE_CROSSCOMPILING}>:ASCENDSTEP_EMULATED>)
 add_test(NAME runtime_cpu COMMAND runtime_cpu_test)
 set_tests_properties(runtime_cpu PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_THREAD_LIMIT=2")
 

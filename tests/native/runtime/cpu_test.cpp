@@ -49,6 +49,8 @@ TEST(BarriersHoldWithFewerThreadsThanBlocks) {
     for (int64_t blocks : {1, 2, 3, 8}) CHECK(RotatesAcrossBarriers(blocks));
 }
 
+// qemu-user itself aborts when the child of a threaded program starts a thread.
+#ifndef ASCENDSTEP_EMULATED
 TEST(AForkedChildStillRuns) {
     Device device;
     CHECK(RotatesAcrossBarriers(2));
@@ -63,3 +65,4 @@ TEST(AForkedChildStillRuns) {
     waitpid(child, &status, 0);
     CHECK_EQ(status, 0);
 }
+#endif
