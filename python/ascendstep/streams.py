@@ -61,7 +61,7 @@ class Stream:
 
     @property
     def handle(self) -> Any:
-        """The `aclrtStream`."""
+        """The `aclrtStream`. Read it just before each use, but outside `with device:`, as it may switch contexts."""
         return self._handle
 
     @property
@@ -71,10 +71,10 @@ class Stream:
 
     def synchronize(self) -> None:
         """Waits for the work enqueued so far. Raises KernelError if a kernel failed."""
-        finished = self._in_use.copy()
+        finished, handle = self._in_use.copy(), self.handle
         try:
             with self.device as library:
-                library.check(library.aclrtSynchronizeStream(self.handle), "aclrtSynchronizeStream")
+                library.check(library.aclrtSynchronizeStream(handle), "aclrtSynchronizeStream")
         finally:
             for ticket in finished:
                 self._in_use.pop(ticket, None)
@@ -85,8 +85,9 @@ class Stream:
 
     def wait(self, event: Event) -> None:
         """Makes later work on this stream wait for `event`."""
+        handle = self.handle
         with self.device as library:
-            library.check(library.aclrtStreamWaitEvent(self.handle, event.handle), "aclrtStreamWaitEvent")
+            library.check(library.aclrtStreamWaitEvent(handle, event.handle), "aclrtStreamWaitEvent")
         self.keep(event)
 
     def allocate(self, nbytes: int) -> Memory:
@@ -119,8 +120,9 @@ class Stream:
             raise ArgumentError(f"cannot copy {source} into {destination}", PARAM_INVALID)
         if nbytes := source.nbytes:
             to, start = ffi.cast("void*", destination.address), ffi.cast("void*", source.address)
+            handle = self.handle
             with self.device as library:
-                status = library.aclrtMemcpyAsync(to, nbytes, start, nbytes, _DEVICE_TO_DEVICE, self.handle)
+                status = library.aclrtMemcpyAsync(to, nbytes, start, nbytes, _DEVICE_TO_DEVICE, handle)
                 library.check(status, "aclrtMemcpyAsync")
             self.keep_memory((destination.memory, source.memory))
 
@@ -143,8 +145,9 @@ class Event:
         self.device = stream.device
         self.handle = _create(self.device, "Event")
         weakref.finalize(self, _destroy_event, self.device, self.handle).atexit = False
+        stream_handle = stream.handle
         with self.device as library:
-            library.check(library.aclrtRecordEvent(self.handle, stream.handle), "aclrtRecordEvent")
+            library.check(library.aclrtRecordEvent(self.handle, stream_handle), "aclrtRecordEvent")
         stream.keep(self)
 
     def synchronize(self) -> None:

@@ -36,7 +36,7 @@ def test_spawned_children_simulate_and_placements_are_printed(python):
 )
 def test_interleaved_calls_stay_in_order_and_the_exit_is_clean(python, queue):
     result = python(*RUN, "interleaved.py", **queue)
-    assert (result.stdout.split(), result.returncode) == (["refused", "0", "refused", "0"], 0), result.stderr
+    assert (result.stdout.split(), result.returncode) == (["refused", "0"] * 3, 0), result.stderr
     assert not re.search("error|exception", result.stderr, re.IGNORECASE)
 
 

@@ -9,10 +9,12 @@ import torch
 from torch import nn
 
 import ascendstep.torch
+from ascendstep import optim
 
 OPTIMIZERS = {
     "AdamW": {"lr": 1e-2, "max_grad_norm": 1.0},
     "SGD": {"lr": 0.1, "momentum": 0.9},
+    "Shampoo": {"lr": 0.1},
 }
 STEPS, VOCABULARY, WIDTH = 6, 11, 16
 TOKENS = torch.randint(VOCABULARY, (4, 6), generator=torch.Generator().manual_seed(0))
@@ -135,6 +137,19 @@ def test_steps_with_no_wait_between_them_each_use_their_own_gradient_and_rate(na
     with torch.npu.stream(torch.npu.Stream()):
         torch.testing.assert_close(result("npu"), expected)
     torch.testing.assert_close(result("npu:1"), expected)
+
+
+def test_shampoo_without_a_framework_takes_npu_tensors():
+    def result(device):
+        torch.manual_seed(0)
+        weights = [torch.randn(5, 7).to(device), torch.randn(4).to(device)]
+        optimizer = optim.Shampoo(weights, 0.1, momentum=0.5, device=device)
+        for _ in range(3):
+            optimizer.step([torch.randn(weight.shape).to(device) for weight in weights])
+            optimizer.load(optimizer.state())
+        return [weight.cpu() for weight in weights]
+
+    torch.testing.assert_close(result("npu"), result("cpu"))
 
 
 def test_our_dropout_draws_torch_npus_masks():

@@ -141,10 +141,11 @@ class Executor:
         if (given := workspace.nbytes if workspace else 0) < self.workspace_size:
             raise self._refuse(f"workspace has {given} bytes, but must have {self.workspace_size}")
         address = ffi.cast("void*", workspace.address) if workspace else ffi.NULL
+        stream_handle = stream.handle
         if not self._repeatable:
             self._unused.pop()
         with pair.device:
-            pair.library.check(pair.phase_two(address, self.workspace_size, self._handle, stream.handle), pair.name)
+            pair.library.check(pair.phase_two(address, self.workspace_size, self._handle, stream_handle), pair.name)
         scratch = workspace.memory if isinstance(workspace, Tensor) else workspace
         stream.keep_memory([*self._blocks, scratch] if scratch else self._blocks, self)
 

@@ -31,7 +31,10 @@ class TorchStream(Stream):
     @property
     def handle(self) -> Any:
         # torch_npu queues its calls for another thread to make. Reading this waits until it has, so never keep it.
-        if not (address := self._stream.npu_stream):
+        # It is the current card's queue that it waits for, whichever card the stream is on.
+        with torch_npu.npu.device(self.device.index):
+            address = self._stream.npu_stream
+        if not address:
             raise DeviceError("torch_npu's task queue has failed, so its stream cannot be used")
         return ffi.cast("void*", address)
 

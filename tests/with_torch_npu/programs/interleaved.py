@@ -1,4 +1,4 @@
-"""Our calls between torch's, with no wait, on two streams. Prints how many rounds were out of order on each.
+"""Our calls between torch's, with no wait, on three streams. Prints how many rounds were out of order on each.
 
 It uses only operators that stay in the stream: one that runs on the CPU would wait, and so hide a fault.
 """
@@ -12,12 +12,12 @@ ROUNDS, LENGTH = 300, 64
 do_mask = aclnn.bind("aclnnDropoutDoMask")
 
 
-def rounds_out_of_order():
+def rounds_out_of_order(device):
     values = np.arange(1, 1 + ROUNDS * LENGTH, dtype=np.float32).reshape(ROUNDS, LENGTH)
-    sources = torch.from_numpy(values).npu()
+    sources = torch.from_numpy(values).to(device)
     results = torch.zeros_like(sources)
-    keep_all = torch.full((16,), 255, dtype=torch.uint8).npu()
-    shared = torch.empty(LENGTH, device="npu")
+    keep_all = torch.full((16,), 255, dtype=torch.uint8).to(device)
+    shared = torch.empty(LENGTH, device=device)
     for index in range(ROUNDS):
         shared.copy_(sources[index])
         # Each temporary goes back to torch's allocator at once, for the next one to reuse.
@@ -34,9 +34,11 @@ def rounds_out_of_order():
     return int((results.cpu().numpy() != 4 * values).any(axis=1).sum())
 
 
-print(rounds_out_of_order())
+print(rounds_out_of_order("npu"))
 with torch.npu.stream(torch.npu.Stream()):
-    print(rounds_out_of_order())
+    print(rounds_out_of_order("npu"))
+# This card is not the current one, and has a task queue of its own.
+print(rounds_out_of_order("npu:1"))
 
 # Leaves work in flight at exit.
 ops.dropout_gen_mask_v2(1000, 0.5, 1, 0, out=torch.empty(128, dtype=torch.uint8, device="npu"))
