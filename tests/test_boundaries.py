@@ -8,6 +8,7 @@ from ascendstep import golden
 from ascendstep.binding import ffi
 from ascendstep.devices import supported_instruction_sets
 from ascendstep.spec import specs
+from ascendstep.verification.comparison.work_split import GRANULE, MASK, VECTOR_CORES, Work
 from operator_calls import arguments_for, contents, operator_of, phase_one, run_pair, upload
 from test_reference_vectors import assert_within_epsilons
 
@@ -23,13 +24,18 @@ GUARD, FILLER = 67, 0xA5
 WORK_SPLIT = np.dtype([("elements", "i8"), ("granules", "i8"), ("extra", "i8"), ("tile_length", "u4")])
 
 
-def tiling(spec, dtype, device, elements):
-    """The real tiling's core count, and its tile length in the caller's elements."""
-    _, executor = phase_one(spec, upload(arguments_for(spec, dtype, [(elements,)]), device), device)
+def real_split(spec, dtype, device, sizes):
+    """The real tiling's core count and WorkSplit, and how many of the caller's elements one of its own stands for."""
+    _, executor = phase_one(spec, upload(arguments_for(spec, dtype, [(size,) for size in sizes]), device), device)
     cores, data = ffi.new("uint32_t*"), ffi.new("char[]", WORK_SPLIT.itemsize)
     assert executor.pair.library.ascendstepGetTiling(executor._handle, cores, data, len(data)) == 0
-    per_element = 4 if spec.name == "dropout_gen_mask_v2" else 1
-    return cores[0], int(np.frombuffer(ffi.buffer(data), WORK_SPLIT)["tile_length"][0]) * per_element
+    return cores[0], np.frombuffer(ffi.buffer(data), WORK_SPLIT)[0], 4 if spec.name == "dropout_gen_mask_v2" else 1
+
+
+def tiling(spec, dtype, device, elements):
+    """The core count, and the tile length in the caller's elements."""
+    cores, split, unit = real_split(spec, dtype, device, [elements])
+    return cores, int(split["tile_length"]) * unit
 
 
 def guarded(array, device):
@@ -102,6 +108,22 @@ def test_core_and_tile_boundaries(soc, name):
     assert cores == SOCS[soc]
     for size in around(128 * cores**2 - 256, 2 * tile * cores):
         check(spec, dtype, [(size,)], device)
+
+
+@pytest.mark.parametrize("name", [name for name in (*OPERATORS, "shampoo_smooth") if name != "multi_norm"])
+@pytest.mark.parametrize("soc", ["910B1", "910B4"])
+def test_verify_knows_each_core_s_range(soc, name):
+    """The norm's result has no positions to blame."""
+    assert set(VECTOR_CORES) == set(SOCS.values())
+    spec = specs()[name]
+    lists = [[size] for size in (1, 2047, 2048, 8191, 8192, 12_544, 12_545, 50_000, 204_545, 294_657)]
+    lists += [[999] * 30, [70_000, 0, 1, 300]] if operator_of(spec).takes_lists else []
+    for sizes in lists:
+        cores, split, unit = real_split(spec, "float32", f"sim:Ascend{soc}", sizes)
+        size = int(split["elements"]) * unit
+        starts = [(core * split["granules"] + min(core, split["extra"])) * GRANULE * unit for core in range(cores)]
+        work = MASK if name == "dropout_gen_mask_v2" else Work(len(sizes))
+        assert work.bounds(size, SOCS[soc]) == [*starts, size], sizes
 
 
 @pytest.mark.parametrize("name", OPERATORS)

@@ -120,7 +120,7 @@ def test_the_vendor_s_standard_has_a_ceiling():
         (48 * 2048, slice(17 * 2048, 18 * 2048), "core", "core 17 if 48"),
         (40 * 2048, slice(39 * 2048, None), "core", "core 39 if 40"),
         (48 * 2048 + 300, slice(2304, 4608), "core", "core 1 if 48"),
-        (48 * 2048, slice(2048, 4096, 50), "core", "core 1 if 48"),
+        (100_000, slice(3840, 7680, 50), "core", "core 1 if 27"),
         (80_000, slice(30_000, 40_000), "core", "core 3 if 8"),
         (100_000, slice(3, None, 7), "periodic", "every 7th element, from position 3"),
         (100_000, slice(1, None, 2), "periodic", "every 2nd element"),

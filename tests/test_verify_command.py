@@ -79,7 +79,7 @@ def test_two_devices_against_each_other():
     ("size", "where", "kind", "words"),
     [
         (4099, lambda size: slice(size - size % 8, None), "tail", "last partial block"),
-        (98304, lambda size: slice(5 * size // 48, 6 * size // 48), "core", "core 5 if 48"),
+        (294912, lambda size: slice(5 * size // 48, 6 * size // 48), "core", "core 5 if 48"),
         (4099, lambda size: slice(0, None, 16), "periodic", "every 16th element"),
     ],
 )
@@ -106,6 +106,22 @@ def test_a_core_s_range_across_the_tensors_of_a_list(monkeypatch):
     spoil(monkeypatch, "multi_mp_sgd_update", damage)
     _, _, findings = verify_case("op: multi_mp_sgd_update, dtype: fp32, shapes: [[1500], [2560]]")
     assert "core 1 if 4" in findings["core"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "name", "wrong", "words"),
+    [
+        ("op: dropout_gen_mask_v2, shape: 50000", "out", slice(1152, 1664, 9), "13,311 belong to core 2 if 12"),
+        ("op: multi_mp_sgd_update, shape: 2040", "data", slice(0, 1024, 9), "0 to 1,023 belong to core 0 if 2"),
+    ],
+)
+def test_a_few_mismatches_in_a_core_s_range(fields, name, wrong, words, monkeypatch):
+    def damage(arguments, _):
+        tensor = arguments[name][0] if name == "data" else arguments[name]
+        tensor[wrong] += 1
+
+    spoil(monkeypatch, re.match(r"op: (\w+)", fields)[1], damage)
+    assert words in verify_case(f"{fields}, dtype: fp32")[2]["core"]
 
 
 @pytest.mark.parametrize(("dtype", "lr"), [("float32", 1e-6), ("float16", 5e-4), ("bfloat16", 4e-3)])
@@ -196,6 +212,7 @@ def test_random_cases_aim_at_the_boundaries():
     cases = [random_case(operator, index, 0, ["float16"], 2**20) for index in range(600)]
     sizes = {int(np.prod(case.shapes[0])) for case in cases}
     assert {0, 1, 15, 16, 17, 255, 256, 257, 2047, 2048, 2049} <= sizes
+    assert sizes & {128 * 40**2 - 255, 128 * 48**2 - 255}
     assert 48 * 8192 < max(sizes) <= 2**20
     assert {len(case.shapes[0]) for case in cases} == set(range(9))
     assert {case.layout for case in cases} == set(LAYOUTS)

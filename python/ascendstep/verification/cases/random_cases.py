@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -12,14 +13,7 @@ from numpy.random import RandomState
 from ascendstep.spec import MAX_DIMENSIONS, MAX_LIST_LENGTH
 from ascendstep.verification.cases.case import LAYOUTS, Case, Operator
 from ascendstep.verification.cases.draws import draw, generator, pick, settle
-from ascendstep.verification.comparison.core_ranges import (
-    BLOCK_BYTES,
-    ELEMENTS_PER_SQUARED_CORE,
-    GRANULE,
-    MIN_ELEMENTS_PER_CORE,
-    REPEAT_BYTES,
-    VECTOR_CORES,
-)
+from ascendstep.verification.comparison.work_split import BLOCK_BYTES, GRANULE, MASK, REPEAT_BYTES, VECTOR_CORES, Work
 from ascendstep.verification.notation import Shape
 
 DEFAULT_MAX_ELEMENTS = 2**20
@@ -28,7 +22,7 @@ _MASK_PADDING = 128
 _LONGEST_TILE = 255 * 64 // GRANULE
 _MATRIX_STEP = 16
 # Device `cpu` gives each thread sixteen times as much as a core.
-_CPU_SECOND_THREAD = 2 * 16
+_CPU_SHARE = 16
 
 
 def random_case(operator: Operator, index: int, seed: int, dtypes: Sequence[str], max_elements: int) -> Case:
@@ -41,7 +35,8 @@ def random_case(operator: Operator, index: int, seed: int, dtypes: Sequence[str]
         longest = min(settings["largest_side"], math.isqrt(max_elements // count))
         shapes = [_matrix(random, longest if count <= MAX_DIMENSIONS else min(longest, 3)) for _ in range(count)]
     else:
-        sizes = _partition(random, _size(random, np.dtype(dtype).itemsize, max_elements), count)
+        work = MASK if any(output.mask_of for output in operator.outputs) else Work(count)
+        sizes = _partition(random, _size(random, work, np.dtype(dtype).itemsize, max_elements), count)
         shapes = [_factor(random, size) for size in sizes]
     return Case(
         f"random_{index}",
@@ -60,27 +55,26 @@ def _list_length(random: RandomState, max_elements: int) -> int:
     return min(max_elements, near_limit if random.rand() < 0.02 else int(random.randint(1, 7)))
 
 
-def _size(random: RandomState, itemsize: int, limit: int) -> int:
+def _size(random: RandomState, work: Work, itemsize: int, limit: int) -> int:
     block, cores = BLOCK_BYTES // itemsize, pick(random, VECTOR_CORES)
     aim = random.choice(["tiny", "block", "new core", "every core", "tile", "any"], p=[0.08, 0.4, 0.2, 0.1, 0.07, 0.15])
-    some = int(random.randint(2, cores + 1))
+    second, some = _starting(work, 2), _starting(work, int(random.randint(2, cores + 1)))
     boundary = {
         "tiny": 1,
         "block": pick(random, [block, REPEAT_BYTES // itemsize, _MASK_PADDING, GRANULE]) * random.randint(1, 5),
-        "new core": pick(
-            random, [*(MIN_ELEMENTS_PER_CORE * n for n in (2, _CPU_SECOND_THREAD, some)), _starting(some)]
-        ),
-        "every core": _starting(cores) + cores * GRANULE * random.randint(0, 4),
-        "tile": cores * GRANULE * random.randint(1, _LONGEST_TILE + 1) * pick(random, [1, 1, 2]),
+        "new core": pick(random, [second, second * _CPU_SHARE, some, some]),
+        "every core": _starting(work, cores) + cores * work.granule * random.randint(0, 4),
+        "tile": cores * work.granule * random.randint(1, _LONGEST_TILE + 1) * pick(random, [1, 1, 2]),
         "any": int(limit ** random.rand()),
     }[aim]
     size = max(0, int(boundary) + pick(random, [-1, -1, 0, 0, 1, 1, -block, block]))
     return size if size <= limit else int(limit ** random.rand())
 
 
-def _starting(cores: int) -> int:
-    """The last size before that many cores are started."""
-    return (cores * cores * ELEMENTS_PER_SQUARED_CORE - 1) // GRANULE * GRANULE
+def _starting(work: Work, cores: int) -> int:
+    """The end of the granule at which that many cores are first started, on it or just past it."""
+    first = bisect.bisect_left(range(DEFAULT_MAX_ELEMENTS), cores, key=lambda size: work.cores(size, cores))
+    return first // work.granule * work.granule
 
 
 def _partition(random: RandomState, size: int, count: int) -> list[int]:

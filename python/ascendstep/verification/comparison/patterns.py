@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 
-from ascendstep.verification.comparison.core_ranges import BLOCK_BYTES, REPEAT_BYTES, find_core
+from ascendstep.verification.comparison.core_ranges import find_core
 from ascendstep.verification.comparison.mismatches import Mismatches
 from ascendstep.verification.comparison.result import Comparison, Finding
+from ascendstep.verification.comparison.work_split import BLOCK_BYTES, REPEAT_BYTES
 
 # A pattern is named only where chance would rarely produce it.
 _FEWEST_ALIKE = 3

@@ -11,11 +11,12 @@ import numpy as np
 from ascendstep.spec import Parameter
 from ascendstep.verification.cases.case import Case
 from ascendstep.verification.comparison.comparator import Rules, compare_arrays
-from ascendstep.verification.comparison.core_ranges import GRANULE, find_core
+from ascendstep.verification.comparison.core_ranges import find_core
 from ascendstep.verification.comparison.mask_statistics import compare_statistics
 from ascendstep.verification.comparison.result import Comparison, Finding
 from ascendstep.verification.comparison.tolerance import Tolerance
 from ascendstep.verification.comparison.update import DEFAULT_SHARE
+from ascendstep.verification.comparison.work_split import GRANULE
 from ascendstep.verification.notation import Array, float_info, is_float
 from ascendstep.verification.running.inputs import Arguments, tensors_of
 from ascendstep.verification.running.targets import Outcome
@@ -30,8 +31,8 @@ def judge(case: Case, arguments: Arguments, expected: Outcome, actual: Outcome, 
         items = [_compare(case, parameter, *triple, vendor) for triple in triples]
         if parameter.type == "tensors":
             items = [replace(item, name=f"{name}[{index}]") for index, item in enumerate(items)]
-        if len(items) > 1:
-            _explain_list(items)
+            if len(items) > 1 or case.operator.bound is None:
+                _explain_list(items)
         comparisons += items
     return comparisons
 
@@ -80,7 +81,7 @@ def _explain_list(items: list[Comparison]) -> None:
     # The padding after a tensor belongs to the same core, and can hold no mismatch.
     last = -(-end // GRANULE) * GRANULE - 1 if last == end - 1 else last
     count = sum(item.mismatched for item, *_ in wrong)
-    core = find_core(first, last, count, starts[-1], 8 * np.dtype(items[0].dtype).itemsize)
+    core = find_core(first, last, count, starts[-1], 8 * np.dtype(items[0].dtype).itemsize, len(items))
     for item, *_ in wrong:
         span = "positions {:,} to {:,}".format(*item.mismatch_span or ())
         stretch = Finding("stretch", f"only one stretch: {span}")
