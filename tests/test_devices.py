@@ -170,3 +170,18 @@ def test_cpu_honours_omp_num_threads(threads):
     )
     started = subprocess.check_output([sys.executable, "-c", code], env={**os.environ, "OMP_NUM_THREADS": str(threads)})
     assert int(started) == threads - 1
+
+
+def test_any_kind_of_tensor_can_be_copied_to_a_device():
+    torch = pytest.importorskip("torch")
+    weights = torch.tensor([1, -2], dtype=torch.bfloat16, requires_grad=True)
+    tensor = ascendstep.to_device(ascendstep.to_device(weights, "cpu"), "sim")
+    assert (tensor.dtype.name, tensor.numpy().tolist()) == ("bfloat16", [1, -2])
+    tensor.copy_from(2 * weights)
+    assert tensor.numpy().tolist() == [2, -4]
+    tensor.device.default_stream.write(tensor, 3 * weights)
+    assert tensor.numpy().tolist() == [3, -6]
+    with pytest.raises(ascendstep.ArgumentError, match="values is a list that cannot be read"):
+        ascendstep.to_device([[1], [1, 2]], "sim")
+    with pytest.raises(ascendstep.ArgumentError, match="x is a lazy negation"):
+        ascendstep.ops.dropout_do_mask(torch.tensor([1j]).conj().imag, np.zeros(16, np.uint8), 0.5)

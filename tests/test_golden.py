@@ -4,7 +4,12 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from ascendstep import ArgumentError, golden
+from ascendstep import ArgumentError, Tensor, golden, to_device
+from ascendstep.testing import assert_close
+from ascendstep.verification.cases.case import our_operators
+from ascendstep.verification.cases.random_cases import random_case
+from ascendstep.verification.running.inputs import make_arguments
+from ascendstep.verification.running.targets import as_keywords
 
 ADAM_SCALARS = (1.0, 1.0, 0.01, 0.1, 0.9, 0.99, 1e-3)
 
@@ -55,3 +60,58 @@ def test_probabilities_next_to_zero_and_one_take_the_shortcut():
 def test_bad_probabilities_are_refused(prob):
     with pytest.raises(ArgumentError, match="prob is"):
         golden.dropout_gen_mask_v2([1], prob, 0, 0)
+
+
+def leaves(tree):
+    return [leaf for item in tree for leaf in leaves(item)] if isinstance(tree, list | tuple) else [tree]
+
+
+@pytest.mark.parametrize("kind", ["torch", "device"])
+@pytest.mark.parametrize("name", our_operators())
+def test_every_model_takes_and_gives_any_kind_of_tensor(name, kind):
+    torch = pytest.importorskip("torch")
+
+    def convert(value):
+        if not isinstance(value, np.ndarray):
+            return [convert(item) for item in value] if isinstance(value, list) else value
+        if kind == "device":
+            return to_device(value, "sim")
+        tensor = torch.from_numpy(value.astype(np.float64)).to(getattr(torch, value.dtype.name))
+        return tensor.requires_grad_(tensor.is_floating_point())
+
+    operator = our_operators()[name]
+    keywords = as_keywords(operator, make_arguments(random_case(operator, 0, 0, operator.spec.dtypes[-1:], 99)))
+    outputs = getattr(golden, name)(**{key: convert(value) for key, value in keywords.items()})
+    assert {type(leaf) for leaf in leaves(outputs) if leaf is not None} == {
+        Tensor if kind == "device" else torch.Tensor
+    }
+    assert_close(outputs, getattr(golden, name)(**keywords), standard="exact")
+
+
+def test_a_mask_s_shape_and_dtype_are_written_as_for_ops():
+    torch = pytest.importorskip("torch")
+    assert_close(golden.dropout_gen_mask_v2(9, 0.3, 1, 0, torch.half), golden.dropout_gen_mask_v2([9], 0.3, 1, 0, "f2"))
+
+
+ONE, TWO = np.ones(1, np.float16), np.ones(2, np.float16)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "message"),
+    [
+        (
+            "apply_adam_w",
+            (TWO, TWO, TWO, *ADAM_SCALARS, ONE),
+            r"grad has shape \[1\], but must have shape \[2\] like var",
+        ),
+        ("multi_mp_sgd_update", ([TWO, ONE, TWO], [1], [0]), r"grads\[0\] has shape"),
+        ("multi_mp_sgd_update", ([TWO, TWO, None], [1], [0]), "data holds a None"),
+        ("multi_sgd", ([TWO], [ONE], [ONE], 0.1), r"grads\[0\] has shape"),
+        ("dropout_do_mask", (TWO, TWO, 0.5), "x is float16 and mask float16"),
+        ("dropout_gen_mask_v2", ([-1], 0.5, 0, 0), "shape is"),
+        ("dropout_gen_mask_v2", ([1], 0.5, 0, 0, "fp99"), "prob_dtype is fp99"),
+    ],
+)
+def test_what_has_no_answer_is_refused(name, arguments, message):
+    with pytest.raises(ArgumentError, match=f"^{name}: {message}"):
+        getattr(golden, name)(*arguments)

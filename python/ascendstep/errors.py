@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
+
 PARAM_NULLPTR = 161001
 PARAM_INVALID = 161002
 
@@ -28,3 +31,12 @@ class OutOfMemoryError(DeviceError, MemoryError):
 
 class KernelError(DeviceError):
     """A kernel failed while it ran. On `sim` the message is the simulator's report."""
+
+
+@contextlib.contextmanager
+def blaming(function: str) -> Iterator[None]:
+    """Puts the name of the function in front of a refusal."""
+    try:
+        yield
+    except ArgumentError as error:
+        raise ArgumentError(f"{function}: {error}", error.status) from None

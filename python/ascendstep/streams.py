@@ -15,7 +15,7 @@ from ascendstep.binding import ffi
 from ascendstep.dtypes import as_dtype
 from ascendstep.errors import PARAM_INVALID, ArgumentError
 from ascendstep.memory import Memory
-from ascendstep.tensor import Tensor, as_shape, resolve_device, to_device
+from ascendstep.tensor import Tensor, as_shape, host_array, resolve_device, to_device
 
 if TYPE_CHECKING:
     from ascendstep.device import Device
@@ -105,7 +105,7 @@ class Stream:
 
     def write(self, tensor: Tensor, values: ArrayLike) -> None:
         """Enqueues overwriting a contiguous tensor. Earlier work sees the old values, and the host does not wait."""
-        array = np.asarray(values, dtype=tensor.dtype, order="C")
+        array = np.asarray(host_array("values", values), dtype=tensor.dtype, order="C")
         if self.device.shares_host_memory:
             tensor.copy_from(array)
         else:

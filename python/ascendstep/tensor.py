@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from ascendstep.dtypes import as_dtype
 from ascendstep.errors import PARAM_INVALID, ArgumentError
 from ascendstep.memory import Memory
+from ascendstep.torch_arrays import from_torch, is_torch
 
 if TYPE_CHECKING:
     from ascendstep.device import Device
@@ -107,9 +108,9 @@ class Tensor:
         self.device.synchronize()
         return np.asarray(self._view_of(self._read_span()), order="C")
 
-    def copy_from(self, values: ArrayLike) -> None:
-        """Overwrites the elements with those of a host array of the same shape, after waiting for the device."""
-        array = np.asarray(values, dtype=self.dtype, order="C")
+    def copy_from(self, values: ArrayLike | Tensor) -> None:
+        """Overwrites the elements with those of a tensor of the same shape, after waiting for the device."""
+        array = np.asarray(host_array("values", values), dtype=self.dtype, order="C")
         if array.shape != self.shape:
             raise ArgumentError(f"values have shape {array.shape}, but must have shape {self.shape}", PARAM_INVALID)
         self.device.synchronize()
@@ -140,9 +141,22 @@ def empty(shape: int | Sequence[int], dtype: Any = "float32", device: Device | s
     return Tensor(Memory.allocate(resolve_device(device), math.prod(lengths) * element.itemsize), lengths, element)
 
 
-def to_device(values: ArrayLike, device: Device | str | None = None) -> Tensor:
-    """A copy of a host array on a device."""
-    array = np.asarray(values)
+def host_array(name: str, values: Any) -> NDArray[Any]:
+    """A NumPy array, a torch tensor, a device tensor or numbers, as an array to read. `name` is for the error."""
+    if isinstance(values, Tensor):
+        return values.numpy()
+    try:
+        return from_torch(name, values) if is_torch(values) else np.asarray(values)
+    except ArgumentError:
+        raise
+    except (TypeError, ValueError) as error:
+        message = f"{name} is a {type(values).__name__} that cannot be read as a tensor: {error}"
+        raise ArgumentError(message, PARAM_INVALID) from None
+
+
+def to_device(values: ArrayLike | Tensor, device: Device | str | None = None) -> Tensor:
+    """A copy of any kind of tensor on a device."""
+    array = host_array("values", values)
     tensor = empty(array.shape, array.dtype, device)
     tensor.memory.write(0, np.asarray(array, dtype=tensor.dtype, order="C"))
     return tensor

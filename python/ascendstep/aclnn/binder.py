@@ -15,8 +15,8 @@ from ascendstep.binding import Library
 from ascendstep.cann.prototypes import Argument, Prototype, find_prototype, parse_prototype
 from ascendstep.cann.toolkit import find_toolkit
 from ascendstep.device import Device
-from ascendstep.errors import ArgumentError, DeviceError
-from ascendstep.ops.call import blaming, place
+from ascendstep.errors import ArgumentError, DeviceError, blaming
+from ascendstep.ops.call import place
 from ascendstep.ops.operands import Operand, as_operand
 from ascendstep.spec import specs
 from ascendstep.streams import Stream

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -49,7 +50,8 @@ def phase_two(name: str) -> Callable[..., None]:
         require(isinstance(executor, Executor) and executor.pair.name == name, "executor must be from its phase one")
         planned_on = executor.pair.device
         require(device is None or get_device(device) is planned_on, f"device must be the executor's, {planned_on}")
-        require(size >= executor.workspace_size, f"size is {size}, but must be {executor.workspace_size}")
+        enough = isinstance(size, numbers.Integral) and size >= executor.workspace_size
+        require(enough, f"size is {size!r}, but must be {executor.workspace_size}")
         require(
             workspace is None or (isinstance(workspace, Tensor) and workspace.is_contiguous),
             "workspace must be a contiguous device tensor or None",

@@ -1,7 +1,7 @@
 """What each operator must compute, in NumPy.
 
-Each function takes the arguments of its namesake in `ascendstep.ops`, as NumPy arrays (bfloat16 from `ml_dtypes`).
-It returns its outputs and changes nothing: `out` and `device` are accepted, so that one call fits both, and ignored.
+Each function takes the arguments of its namesake in `ascendstep.ops`. It returns its outputs, of the same kind as its
+first tensor, and changes nothing: `out` and `device` are accepted, so that one call fits both, and ignored.
 """
 
 from ascendstep.golden.apply_adam_w import apply_adam_w

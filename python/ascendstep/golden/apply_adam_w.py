@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascendstep.errors import ArgumentError
+from ascendstep.golden._calling import model
 from ascendstep.golden._numerics import Array, narrow, widen
 
 
@@ -16,6 +17,7 @@ class AdamWOutputs(NamedTuple):
     v: Array
 
 
+@model
 def apply_adam_w(
     var: Array,
     m: Array,
@@ -53,7 +55,7 @@ def apply_adam_w(
     - The seven scalars have the dtype of `var`, and Python numbers are rounded to it. bfloat16 rounds 0.999 to 1.
     """
     if amsgrad and max_grad_norm is None:
-        raise ArgumentError("apply_adam_w: amsgrad needs max_grad_norm")
+        raise ArgumentError("amsgrad needs max_grad_norm")
     dtype = var.dtype
     beta1_power, beta2_power, lr, weight_decay, beta1, beta2, eps = (
         widen(narrow(scalar, dtype)).reshape(1)

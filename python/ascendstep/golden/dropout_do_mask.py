@@ -5,9 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from ascendstep.errors import ArgumentError
+from ascendstep.golden._calling import model
 from ascendstep.golden._numerics import Array, narrow, snap_probability, widen
 
 
+@model
 def dropout_do_mask(x: Array, mask: Array, prob: float, out: Array | None = None, *, device: object = None) -> Array:
     """Apply a mask from `dropout_gen_mask_v2`, and scale what is kept so that the mean stays the same.
 
@@ -18,8 +20,10 @@ def dropout_do_mask(x: Array, mask: Array, prob: float, out: Array | None = None
     dtype of `x`. A dropped element is +0 even if it was NaN. A `prob` within 2^-52 of 0 copies `x`, and one within
     2^-52 of 1 gives zeros, whatever the mask holds. The mask may be longer than `x` needs.
     """
+    if x.dtype.kind in "biu" or mask.dtype != np.uint8:
+        raise ArgumentError(f"x is {x.dtype} and mask {mask.dtype}, but they must be a float and uint8")
     if mask.size * 8 < x.size:
-        raise ArgumentError(f"dropout_do_mask: mask has {mask.size * 8} bits, but x has {x.size} elements")
+        raise ArgumentError(f"mask has {mask.size * 8} bits, but x has {x.size} elements")
     prob = snap_probability(prob)
     if prob == 0:
         return np.array(x)

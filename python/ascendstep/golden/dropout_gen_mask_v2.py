@@ -6,10 +6,12 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import DTypeLike
 
+from ascendstep.dtypes import as_dtype
 from ascendstep.errors import ArgumentError
+from ascendstep.golden._calling import model
 from ascendstep.golden._numerics import Array, narrow, snap_probability
+from ascendstep.tensor import as_shape
 
 _FRACTION_BITS = {"float32": 23, "float16": 10, "bfloat16": 7}
 _WORD = 0xFFFFFFFF
@@ -26,12 +28,13 @@ def philox4x32_10(counter: Sequence[Array], key: Sequence[int]) -> list[Array]:
     return [c0, c1, c2, c3]
 
 
+@model
 def dropout_gen_mask_v2(
-    shape: Sequence[int],
+    shape: int | Sequence[int],
     prob: float,
     seed: int,
     offset: int,
-    prob_dtype: DTypeLike = "float32",
+    prob_dtype: object = "float32",
     out: Array | None = None,
     *,
     device: object = None,
@@ -47,11 +50,11 @@ def dropout_gen_mask_v2(
     keep[j] is bit (j mod 8) of byte (j div 8), lowest first. The mask is padded to a multiple of 128 bits, and the
     padding continues the stream. A `prob` within 2^-52 of 0 gives all ones, and within 2^-52 of 1 all zeros.
     """
-    dtype = np.dtype(prob_dtype)
+    dtype = as_dtype(prob_dtype, "prob_dtype")
     if dtype.name not in _FRACTION_BITS:
-        raise ArgumentError(f"dropout_gen_mask_v2: prob_dtype is {dtype}, not one of {', '.join(_FRACTION_BITS)}")
+        raise ArgumentError(f"prob_dtype is {dtype}, not one of {', '.join(_FRACTION_BITS)}")
     threshold = float(narrow(np.float32(snap_probability(prob)), dtype))
-    bits = -(-math.prod(shape) // 128) * 128
+    bits = -(-math.prod(as_shape(shape)) // 128) * 128
     seed, offset = int(seed) % 2**64, int(offset) % 2**64
 
     block = np.arange(bits // 4, dtype=np.uint64)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascendstep.errors import ArgumentError
+from ascendstep.golden._calling import model
 from ascendstep.golden._numerics import Array, widen
 from ascendstep.golden._step import (
     Masters,
@@ -31,6 +32,7 @@ class MultiAdamWOutputs(NamedTuple):
     masters: list[Array | None] | None
 
 
+@model
 def multi_adam_w(
     weights: Sequence[Array],
     grads: Sequence[Array],
@@ -69,7 +71,7 @@ def multi_adam_w(
     master wherever that still rounds to the weight, and the weight itself elsewhere.
     """
     if amsgrad and max_exp_avg_sqs is None:
-        raise ArgumentError("multi_adam_w: amsgrad needs max_exp_avg_sqs")
+        raise ArgumentError("amsgrad needs max_exp_avg_sqs")
     maxima = None if max_exp_avg_sqs is None else copies(max_exp_avg_sqs)
     out = MultiAdamWOutputs(
         copies(weights), copies(exp_avgs), copies(exp_avg_sqs), copies(steps), maxima, copies_of_masters(masters)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ascendstep.errors import ArgumentError
+from ascendstep.golden._calling import model
 from ascendstep.golden._numerics import Array, narrow, widen
 
 
@@ -22,6 +24,7 @@ class SgdMomentumOutputs(NamedTuple):
     weights32: list[Array | None]
 
 
+@model
 def multi_mp_sgd_mom_update(
     data: Sequence[Array | None],
     lrs: Sequence[float],
@@ -57,6 +60,8 @@ def multi_mp_sgd_mom_update(
     groups = _groups(data, 4, lrs, wds, num_weights)
     for (weight, grad, mom, weight32), lr, wd in zip(groups, widen(lrs), widen(wds), strict=True):
         is_own_master = weight.dtype == np.float32
+        if mom is None or (weight32 is None and not is_own_master):
+            raise ArgumentError("data holds a None, which only the weight32 of a float32 weight may be")
         w, g = widen(weight if is_own_master else weight32), widen(grad)
         with np.errstate(all="ignore"):
             t = lr * np.clip(rescale * g, -clip, clip) if clip > 0 else (lr * rescale) * g
@@ -68,6 +73,7 @@ def multi_mp_sgd_mom_update(
     return outputs
 
 
+@model
 def multi_mp_sgd_update(
     data: Sequence[Array | None],
     lrs: Sequence[float],
@@ -83,7 +89,7 @@ def multi_mp_sgd_update(
     with_mom: list[Array | None] = []
     for weight, grad, weight32 in _groups(data, 3, lrs, wds, num_weights):
         with_mom += [weight, grad, np.zeros(weight.shape, np.float32), weight32]
-    outputs = multi_mp_sgd_mom_update(with_mom, lrs, wds, 0.0, rescale_grad, clip_gradient)
+    outputs = inspect.unwrap(multi_mp_sgd_mom_update)(with_mom, lrs, wds, 0.0, rescale_grad, clip_gradient)
     return SgdOutputs(outputs.weights, outputs.weights32)
 
 

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ascendstep.golden._calling import model
 from ascendstep.golden._numerics import Array, narrow
+from ascendstep.tensor import host_array
 
 _PLAIN_LIMIT = 2.0**100
 _SECOND_UNIT = 2.0**168
 
 
+@model
 def multi_norm(
     tensors: Sequence[Array], sums: Array | None = None, accumulate: bool = False, *, device: object = None
 ) -> Array:
@@ -32,9 +36,9 @@ def multi_norm(
     return parts if sums is None else parts.reshape(sums.shape)
 
 
-def norm_of(sums: ArrayLike) -> float:
+def norm_of(sums: Any) -> float:
     """The L2 norm that a result of `multi_norm` stands for."""
-    return math.sqrt(_total(sums))
+    return math.sqrt(_total(host_array("sums", sums)))
 
 
 def _total(sums: ArrayLike) -> float:

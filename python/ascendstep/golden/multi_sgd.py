@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascendstep.errors import ArgumentError
+from ascendstep.golden._calling import model
 from ascendstep.golden._numerics import Array, widen
 from ascendstep.golden._step import (
     Masters,
@@ -29,6 +30,7 @@ class MultiSgdOutputs(NamedTuple):
     masters: list[Array | None] | None
 
 
+@model
 def multi_sgd(
     weights: Sequence[Array],
     grads: Sequence[Array],
@@ -58,7 +60,7 @@ def multi_sgd(
     As in PyTorch and unlike MXNet, the momenta do not hold the learning rate, and the first gradient is not dampened.
     """
     if momentum != 0 and momenta is None:
-        raise ArgumentError("multi_sgd: a momentum other than 0 needs momenta")
+        raise ArgumentError("a momentum other than 0 needs momenta")
     m = None if momenta is None else copies(momenta)
     out = MultiSgdOutputs(copies(weights), copies(steps), m, copies_of_masters(masters))
     f = np.float32

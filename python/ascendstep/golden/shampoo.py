@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ascendstep.golden._calling import model
 from ascendstep.golden._numerics import Array, narrow, widen
 
 _RIDGES = np.array([0, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1], np.float32)
 _ROOT_KEPT = -1
 
 
+@model
 def shampoo_smooth(
     grads: Sequence[Array],
     smoothed: Sequence[Array],
@@ -38,6 +40,7 @@ def shampoo_smooth(
         return averages, [widen((one - rate) * old + rate * (g * g)) for old, g, rate in triples]
 
 
+@model
 def shampoo_statistics(
     grads: Sequence[Array],
     lefts: Sequence[Array],
@@ -63,6 +66,7 @@ def shampoo_statistics(
     return [narrow(left, np.float32) for left in new_lefts], [narrow(right, np.float32) for right in new_rights]
 
 
+@model
 def inverse_fourth_root(
     statistics: Sequence[Array],
     roots: Sequence[Array],
@@ -103,6 +107,7 @@ def _invert(root: Array, matrix: Array, last_ridge: float) -> float:
     return _ROOT_KEPT
 
 
+@model
 def shampoo_update(
     weights: Sequence[Array],
     grads: Sequence[Array],

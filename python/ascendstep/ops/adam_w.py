@@ -10,8 +10,8 @@ import numpy as np
 
 from ascendstep.aclnn.arguments import as_float
 from ascendstep.device import Device
-from ascendstep.errors import PARAM_INVALID, ArgumentError
-from ascendstep.ops.call import Implementation, blaming, is_number, run
+from ascendstep.errors import PARAM_INVALID, ArgumentError, blaming
+from ascendstep.ops.call import Implementation, is_number, run
 from ascendstep.ops.kept_plans import KeptPlans, key_of
 from ascendstep.ops.operands import as_operand
 from ascendstep.spec import specs

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import numbers
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -35,15 +34,6 @@ class Redirected:
 
 def is_number(value: object) -> bool:
     return isinstance(value, numbers.Number | np.generic)
-
-
-@contextlib.contextmanager
-def blaming(function: str) -> Iterator[None]:
-    """Puts the name of the function in front of a refusal."""
-    try:
-        yield
-    except ArgumentError as error:
-        raise ArgumentError(f"{function}: {error}", error.status) from None
 
 
 def place(operands: Sequence[Operand], device: Device | str | None, stream: Stream | None) -> tuple[Device, Stream]:

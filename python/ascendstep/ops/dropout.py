@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ascendstep.device import Device
-from ascendstep.errors import PARAM_INVALID, ArgumentError, OutOfMemoryError
-from ascendstep.ops.call import Implementation, blaming, run
+from ascendstep.errors import PARAM_INVALID, ArgumentError, OutOfMemoryError, blaming
+from ascendstep.ops.call import Implementation, run
 from ascendstep.ops.operands import as_operand
 from ascendstep.spec import mask_bytes, specs
 from ascendstep.streams import Stream

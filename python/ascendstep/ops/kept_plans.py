@@ -22,6 +22,7 @@ from ascendstep.ops.call import place
 from ascendstep.ops.operands import as_operand
 from ascendstep.spec import Spec
 from ascendstep.tensor import Tensor
+from ascendstep.torch_arrays import is_torch
 
 _MAX_PLANS = 1024
 
@@ -31,7 +32,7 @@ class KeptPlan:
 
     def __init__(self, spec: Spec, values: Mapping[str, Any], tensors: Mapping[str, Tensor], device: Device) -> None:
         self.dtype = next(iter(tensors.values())).dtype
-        self._written = [p.python for p in spec.tensors if p.is_output and _is_torch(values[p.python])]
+        self._written = [p.python for p in spec.tensors if p.is_output and is_torch(values[p.python])]
         self._number_names = [p.python for p in spec.tensors if isinstance(values[p.python], float | int)]
         self._numbers = np.empty(len(self._number_names), self.dtype)
         memory = Memory(device, address_of(self._numbers), self._numbers.nbytes)
@@ -81,15 +82,11 @@ def key_of(values: Mapping[str, Any], device: Device | str | None) -> Hashable:
             key.append((int(ffi.cast("uintptr_t", ffi.from_buffer(value))), value.shape, value.dtype, flags.writeable))
         elif kind is Tensor:
             key.append((value.device, value.address, value.shape, value.dtype, value.strides))
-        elif _is_torch(value) and value.is_cpu and value.layout is sys.modules["torch"].strided:
+        elif is_torch(value) and value.is_cpu and value.layout is sys.modules["torch"].strided:
             key.append((value.data_ptr(), value.shape, value.dtype, value.is_contiguous() and not value.is_neg()))
         else:
             return None
     return tuple(key)
-
-
-def _is_torch(value: object) -> bool:
-    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
 
 
 def _plan(spec: Spec, values: Mapping[str, Any], device: Device | str | None) -> KeptPlan | None:

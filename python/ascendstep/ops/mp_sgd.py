@@ -7,8 +7,8 @@ import numpy as np
 
 from ascendstep.aclnn.arguments import as_list
 from ascendstep.device import Device
-from ascendstep.errors import PARAM_INVALID, ArgumentError
-from ascendstep.ops.call import Redirected, blaming, run
+from ascendstep.errors import PARAM_INVALID, ArgumentError, blaming
+from ascendstep.ops.call import Redirected, run
 from ascendstep.ops.operands import Operand, as_operand
 from ascendstep.spec import specs
 from ascendstep.streams import Stream

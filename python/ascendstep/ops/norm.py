@@ -8,8 +8,8 @@ import numpy as np
 
 from ascendstep.aclnn.arguments import as_list
 from ascendstep.device import Device
-from ascendstep.errors import PARAM_INVALID, PARAM_NULLPTR, ArgumentError
-from ascendstep.ops.call import blaming, run
+from ascendstep.errors import PARAM_INVALID, PARAM_NULLPTR, ArgumentError, blaming
+from ascendstep.ops.call import run
 from ascendstep.ops.operands import as_operand
 from ascendstep.spec import specs
 from ascendstep.streams import Stream

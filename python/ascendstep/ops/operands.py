@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendstep.device import Device
-from ascendstep.dtypes import ACL_DTYPES, as_dtype, bfloat16
+from ascendstep.dtypes import ACL_DTYPES, as_dtype
 from ascendstep.errors import PARAM_INVALID, PARAM_NULLPTR, ArgumentError
 from ascendstep.huge_pages import prefer_huge_pages
 from ascendstep.memory import Memory, address_of
 from ascendstep.tensor import Shape, Tensor, empty, to_device
+from ascendstep.torch_arrays import from_torch, is_torch
 
 
 class Operand(abc.ABC):
@@ -91,12 +92,9 @@ class TorchHostOperand(ArrayOperand):
                 f"{name} is a {value.layout} tensor on {value.device}, but must be dense and on the CPU or an NPU",
                 PARAM_INVALID,
             )
-        # NumPy takes no bfloat16 from torch, so those bits go by way of int16.
-        if as_dtype(value.dtype, name) == bfloat16:
-            array = value.detach().view(torch.int16).numpy().view(bfloat16)
-        else:
-            array = value.detach().numpy()
-        super().__init__(name, value, array)
+        if value.is_neg() or value.is_conj():
+            raise ArgumentError(f"{name} is a lazy negation or conjugate, but must be resolved", PARAM_INVALID)
+        super().__init__(name, value, from_torch(name, value))
 
     def new(self, shape: Shape, dtype: np.dtype[Any]) -> Any:
         torch = sys.modules["torch"]
@@ -153,8 +151,7 @@ def as_operand(name: str, value: Any) -> Operand:
         return ArrayOperand(name, value, np.asarray(value))
     if isinstance(value, Tensor):
         return TensorOperand(name, value, value)
-    # Only someone who has imported torch can hold one of its tensors.
-    if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
+    if is_torch(value):
         if value.device.type == "npu":
             return _torch_npu_operand()(name, value)
         return TorchHostOperand(name, value)

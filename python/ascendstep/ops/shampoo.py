@@ -7,8 +7,8 @@ from typing import Any
 
 from ascendstep.aclnn.arguments import as_list
 from ascendstep.device import Device
-from ascendstep.errors import PARAM_NULLPTR, ArgumentError
-from ascendstep.ops.call import blaming, run
+from ascendstep.errors import PARAM_NULLPTR, ArgumentError, blaming
+from ascendstep.ops.call import run
 from ascendstep.spec import specs
 from ascendstep.streams import Stream
 

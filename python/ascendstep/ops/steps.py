@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ascendstep.device import Device
-from ascendstep.ops.call import blaming, run
+from ascendstep.errors import blaming
+from ascendstep.ops.call import run
 from ascendstep.spec import specs
 from ascendstep.streams import Stream
 

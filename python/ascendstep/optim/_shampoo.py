@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from ascendstep.aclnn.arguments import as_list
 from ascendstep.device import Device
-from ascendstep.errors import PARAM_INVALID, ArgumentError, Error
+from ascendstep.errors import PARAM_INVALID, ArgumentError, Error, blaming
 from ascendstep.ops.aliasing import check_aliasing
-from ascendstep.ops.call import blaming, place
+from ascendstep.ops.call import place
 from ascendstep.ops.norm import norm_of
 from ascendstep.ops.operands import ArrayOperand, Operand, TensorOperand, as_operand
 from ascendstep.optim._launcher import Launcher

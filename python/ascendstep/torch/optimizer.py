@@ -15,8 +15,7 @@ from torch.optim.optimizer import ParamsT
 
 from ascendstep.device import Device
 from ascendstep.devices import get_device
-from ascendstep.errors import PARAM_INVALID, ArgumentError
-from ascendstep.ops.call import blaming
+from ascendstep.errors import PARAM_INVALID, ArgumentError, blaming
 from ascendstep.spec import MAX_LIST_LENGTH
 from ascendstep.torch.batch import Batch, BatchPlan, Launch, check_parameter
 from ascendstep.torch.controls import Controls, loss_scaling

@@ -11,8 +11,7 @@ import torch
 from torch.optim.optimizer import ParamsT
 
 from ascendstep.device import Device
-from ascendstep.errors import PARAM_INVALID, ArgumentError
-from ascendstep.ops.call import blaming
+from ascendstep.errors import PARAM_INVALID, ArgumentError, blaming
 from ascendstep.ops.norm import norm_of
 from ascendstep.optim import Fallback, StepReport
 from ascendstep.optim._launcher import Launcher

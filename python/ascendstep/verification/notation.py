@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import difflib
 import re
-import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendstep.errors import ArgumentError
+from ascendstep.tensor import host_array
 
 Array = NDArray[Any]
 DType = np.dtype[Any]
@@ -48,15 +48,7 @@ def is_supported(dtype: DType) -> bool:
 
 def as_array(name: str, tensor: Any) -> Array:
     """A NumPy array, a torch tensor, a device tensor or numbers, as an array that can be compared."""
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(tensor, torch.Tensor):
-        tensor = tensor.detach().cpu()
-        if tensor.dtype == torch.bfloat16:
-            return np.asarray(tensor.float()).astype(ml_dtypes.bfloat16)
-    try:
-        array = np.asarray(tensor.numpy() if hasattr(tensor, "numpy") else tensor)
-    except (TypeError, ValueError) as error:
-        raise ArgumentError(f"{name} is a {type(tensor).__name__} that cannot be read as a tensor: {error}") from None
+    array = host_array(name, tensor)
     if not is_supported(array.dtype):
         raise ArgumentError(f"{name} holds {array.dtype}, but only floats, integers and bools can be compared")
     return array

@@ -61,6 +61,8 @@ class Golden:
             # Special values are meant to overflow.
             with np.errstate(all="ignore"):
                 returned = model(**given) if operator.bound is None else model(*given.values())
+        except ArgumentError:
+            raise
         except Exception as error:
             call = f"the golden model, given {', '.join(given)},"
             raise ArgumentError(f"{call} raised {type(error).__name__}: {error}") from error
