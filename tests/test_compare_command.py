@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import resource
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -59,7 +60,8 @@ def test_format_and_order_make_no_difference(name, slab, dtype, monkeypatch):
 def test_scalars_and_empty_tensors(name, shape):
     np.save("expected.npy", np.ones(shape, np.float16))
     WRITERS[name](name, np.ones(shape, np.float16))
-    assert compare("expected.npy", name, "--html", "page.html")[0] == 0
+    status, results = compare("expected.npy", name, "--html", "page.html")
+    assert (status, "are empty" in str(results[name]["comparisons"][0]["notes"])) == (0, 0 in shape)
 
 
 def test_raw_dumps_take_dtype_and_shape():
@@ -93,6 +95,31 @@ def test_folders_pair_by_name_whatever_the_format():
         {"layer/x": [], "state:m": ["everywhere"], "state:v": ["unpaired"], "state:w": ["unpaired"]},
     )
     assert compare("golden/state.npz:v", "dump/state.safetensors:w")[0] == 0
+
+
+def test_linked_folders_are_compared():
+    for side, values in (("golden", VALUES), ("dump", VALUES + 1)):
+        Path(f"{side}_store").mkdir()
+        np.save(f"{side}_store/x.npy", values)
+        Path(side).mkdir()
+        np.save(f"{side}/y.npy", VALUES)
+        Path(side, "layer").symlink_to(f"../{side}_store")
+        Path(side, "latest").symlink_to(".")
+    status, results = compare("golden", "dump")
+    assert (status, list(results)) == (1, ["layer/x", "y"])
+
+
+def test_a_folder_of_more_archives_than_the_usual_limit_of_open_files():
+    Path("dump").mkdir()
+    for index in range(40):
+        np.savez(f"dump/{index}.npz", x=VALUES)
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(list(Path("/proc/self/fd").iterdir())) + 20, limits[1]))
+    try:
+        status, results = compare("dump", "dump")
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert (status, len(results)) == (0, 40)
 
 
 def assert_refused(capsys, words, message):
@@ -138,6 +165,7 @@ def test_a_damaged_file_never_crashes(name):
         ("raw.bin raw.bin --dtype half --shape 3,5,7", r"has 420 bytes, but float16 \[3, 5, 7\] takes 210"),
         ("raw.bin raw.bin --dtype half --shape 3,-1", "not a shape"),
         ("good.npy good.npy --shape 3", "describes .bin files"),
+        ("good.npy good.npy --dtype half", "converts nothing; these hold float32"),
         ("good.npy good.npy --mask", "as a mask"),
         ("good.npy good.npy --rtol nan", "rtol is nan"),
         ("good.npy good.npy --json good.npy", "would write over"),

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import resource
 import time
 from contextlib import ExitStack
 
 from ascendstep.cli import _judging
+from ascendstep.errors import ArgumentError
 from ascendstep.verification.comparison.comparator import Rules
 from ascendstep.verification.notation import parse_dtype, parse_shape
 from ascendstep.verification.reports.report import Report, Result
@@ -28,9 +30,17 @@ def run(arguments: argparse.Namespace) -> int:
     dtype_name = "uint8" if arguments.mask and arguments.dtype is None else arguments.dtype
     dtype = None if dtype_name is None else parse_dtype(dtype_name)
     shape = None if arguments.shape is None else parse_shape(arguments.shape)
+    # Every .npz of a folder stays open, and the usual soft limit is 1,024 files.
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     results = []
     with ExitStack() as stack:
         pairs = open_pairs(arguments.expected, arguments.actual, dtype, shape, stack)
+        held = {tensor.dtype.name for pair in pairs for tensor in (pair.expected, pair.actual) if tensor}
+        if dtype is not None and arguments.dtype is not None and dtype.name not in held:
+            raise ArgumentError(
+                f"--dtype describes .bin files and converts nothing; these hold {', '.join(sorted(held))}"
+            )
         _judging.prepare_reports(arguments)
         progress = stack.enter_context(progress_bar())
         task = progress.add_task("comparing", total=sum(pair.nbytes for pair in pairs))

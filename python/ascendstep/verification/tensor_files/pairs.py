@@ -38,7 +38,10 @@ class Pair:
                 advance(actual_slab.nbytes)
 
         forms = (expected.shape, expected.dtype), (actual.shape, actual.dtype)
-        return compare_pieces(self.name, *forms, pieces(), rules)
+        comparison = compare_pieces(self.name, *forms, pieces(), rules)
+        if comparison.passed and not comparison.compared:
+            comparison.notes.append("both sides are empty, so this shows nothing")
+        return comparison
 
 
 def open_pairs(expected: str, actual: str, dtype: DType | None, shape: Shape | None, stack: ExitStack) -> list[Pair]:
@@ -78,14 +81,23 @@ def _open(reference: str, stack: ExitStack) -> dict[str, Entry]:
 def _open_folder(folder: Path, stack: ExitStack) -> dict[str, Entry]:
     """Names leave the suffix out, so that a golden x.npy meets a dumped x.bin."""
     entries: dict[str, Entry] = {}
-    for path in sorted(folder.rglob("*")):
-        relative = path.relative_to(folder)
-        hidden = any(part.startswith(".") for part in relative.parts)
-        if hidden or path.suffix.lower() not in SUFFIXES or path.is_dir():
-            continue
+    for path in _files_under(folder, set()):
         for key, entry in open_file(path, stack).items():
-            name = relative.with_suffix("").as_posix() + (f":{key}" if key else "")
+            name = path.relative_to(folder).with_suffix("").as_posix() + (f":{key}" if key else "")
             if name in entries:
                 raise ArgumentError(f"{path}: another file in the folder also has the name {name}")
             entries[name] = entry
     return entries
+
+
+def _files_under(folder: Path, ancestors: set[Path]) -> Iterator[Path]:
+    """Follows links, unless they lead in a circle. A folder that cannot be read is an error, and not empty."""
+    if (real := folder.resolve()) in ancestors:
+        return
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        if path.is_dir():
+            yield from _files_under(path, ancestors | {real})
+        elif path.suffix.lower() in SUFFIXES:
+            yield path
