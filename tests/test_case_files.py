@@ -10,6 +10,7 @@ import pytest
 
 from ascendstep import ArgumentError
 from ascendstep.spec import parse_spec
+from ascendstep.verification.cases import yaml_records
 from ascendstep.verification.cases.case import Case, Operator, our_operators, standard_cases
 from ascendstep.verification.cases.case_file import case_to_yaml
 from ascendstep.verification.cases.foreign import Binding
@@ -102,6 +103,7 @@ DO_MASK = "- op: dropout_do_mask\n  shape: [4]\n  "
         (YAML.replace("amsgrad", "amsgard"), "line 7: .*did you mean 'amsgrad'"),
         (YAML.replace("float16", "int8"), "line 5: dtype: apply_adam_w takes float32"),
         (YAML.replace("[3, 11]", "[3, 11"), "line 7: .* from line 6"),
+        (YAML + "---\n" + YAML, "line 9: expected a single document .*, but found another"),
         (YAML.replace("[3, 11]", "[3, -11]"), "line 6: .*not a shape"),
         (YAML.replace("[3, 11]", "4,096"), "line 6: .*not a shape"),
         (YAML.replace("[3, 11]", "[99999, 99999]"), "line 3: .*the limit is 67,108,864"),
@@ -125,11 +127,13 @@ DO_MASK = "- op: dropout_do_mask\n  shape: [4]\n  "
         ("[" * 100_000, "nested more than 16"),
         ("&a [*a]", "nested more than 16"),
         (BOMB, "aliases expand"),
+        (DO_MASK + "x: five.npy", r"five.npy: has the shape \[5\], but the case says"),
         ("#" * 2**20 + "\n", "at most 1,048,576 bytes"),
     ],
     ids=lambda value: str(value)[-25:],
 )
 def test_bad_yaml_gets_its_line_and_cause(text, message):
+    np.save("five.npy", np.ones(5))
     with pytest.raises(ArgumentError, match=f"^cases.yaml: .*{message}"):
         read(text)
 
@@ -182,6 +186,12 @@ def test_inputs_from_files_give_the_shape_and_dtype():
 def test_seed_is_also_the_parameter_of_that_name(written, passed):
     [case] = read(f"{{op: dropout_gen_mask_v2, dtype: fp32, shape: 9, seed: {written}}}")
     assert make_arguments(case)["seed"] == passed
+
+
+def test_reading_stops_at_the_limit_of_values(monkeypatch):
+    monkeypatch.setattr(yaml_records, "MAX_VALUES", 50)
+    with pytest.raises(ArgumentError, match=r"line 3: more than [\d,]+ values"):
+        read(DO_MASK + f"x: {[1] * 50}\n]]] never reached")
 
 
 def fingerprint(case):

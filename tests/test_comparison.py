@@ -224,7 +224,7 @@ def test_assert_close_takes_torch_tensors():
 
 
 @pytest.mark.parametrize(
-    "options", [{"rtol": -1}, {"atol": math.nan}, {"standard": "vendr"}, {"mask": True}, {"before": 1}]
+    "options", [{"rtol": -1}, {"rtol": "1"}, {"atol": math.nan}, {"standard": "vendr"}, {"mask": True}, {"before": 1}]
 )
 def test_assert_close_refuses_bad_options(options):
     with pytest.raises(ArgumentError):

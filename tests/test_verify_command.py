@@ -180,6 +180,16 @@ def test_a_failure_is_shrunk_saved_and_replayed(monkeypatch, capsys):
     assert main(command[1:]) == 0
 
 
+def test_a_case_is_not_shrunk_around_its_file(monkeypatch):
+    def damage(arguments, _):
+        arguments["out"][arguments["x"] == 7] += 1
+
+    np.save("x.npy", np.arange(99, dtype=np.float32))
+    spoil(monkeypatch, "dropout_do_mask", damage)
+    status, result, _ = verify_case("op: dropout_do_mask, x: x.npy")
+    assert (status, result["shrunk"]) == (1, None)
+
+
 def test_your_own_golden_model():
     Path("mine.py").write_text("def unscaled(x, mask, prob, out): return x\ndef broken(**_): return 1 / 0")
     fields = "op: dropout_do_mask, dtype: fp32, shape: 99, mask: 255, prob: 0.5"
@@ -227,6 +237,8 @@ def test_random_cases_aim_at_the_boundaries():
     [
         ("aply_adamw", "did you mean 'apply_adam_w'"),
         ("--only nothing", "no case is selected"),
+        ("--only scalar --only scaler", "no case is selected by --only 'scaler'"),
+        ("--max-elements 5", "is for --random"),
         ("--dtype int8,int16", "no case is selected"),
         ("--dtype int8 --random 5", "no case is selected"),
         ("--seed 5", "is for --random"),

@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("subjects", nargs="*", metavar="OP|FILE", help="operators (default: all), and YAML or CSV files of cases")
     add("--random", type=int, metavar="N", help="draw N cases per operator, in place of the standard ones")
     add("--seed", type=int, help="of the draws (default: 0)")
-    add("--max-elements", type=int, default=DEFAULT_MAX_ELEMENTS, metavar="N", help="of a draw (default: %(default)s)")
+    add("--max-elements", type=int, metavar="N", help=f"of a draw (default: {DEFAULT_MAX_ELEMENTS})")
     add("--dtype", action="append", default=[], help="only cases of these dtypes, as in fp16,bf16")
     add("--only", action="append", default=[], metavar="NAME", help="only cases of this name; * is a wildcard")
 
@@ -91,17 +91,24 @@ def run(arguments: argparse.Namespace) -> int:
 def _cases(arguments: argparse.Namespace) -> list[Case]:
     tensors = (tuple((names or "").replace(",", " ").split()) for names in (arguments.outputs, arguments.updates))
     binding = Binding(arguments.header, arguments.library, *tensors)
-    if arguments.random is None and arguments.seed is not None:
-        raise ArgumentError("--seed is for --random; a written case has a seed of its own")
-    draws = None if arguments.random is None else Draws(arguments.random, arguments.seed or 0, arguments.max_elements)
     dtypes = [parse_dtype(word).name for words in arguments.dtype for word in words.split(",")]
     cases = select_cases(
-        arguments.subjects, Catalogue(binding), draws, dtypes, arguments.only, _needs_vendor(arguments)
+        arguments.subjects, Catalogue(binding), _draws(arguments), dtypes, arguments.only, _needs_vendor(arguments)
     )
     if binding.given and not any(case.operator.bound for case in cases):
         raise ArgumentError("--header, --library, --outputs and --updates need an operator named as in C: aclnnXxx")
     criteria = _judging.criteria(arguments)
     return [replace(case, criteria=criteria) for case in cases] if criteria.given else cases
+
+
+def _draws(arguments: argparse.Namespace) -> Draws | None:
+    seed, largest = arguments.seed, arguments.max_elements
+    if arguments.random is not None:
+        return Draws(arguments.random, seed or 0, DEFAULT_MAX_ELEMENTS if largest is None else largest)
+    if (seed, largest) != (None, None):
+        option = "--max-elements" if seed is None else "--seed"
+        raise ArgumentError(f"{option} is for --random; a written case has a seed and a shape of its own")
+    return None
 
 
 def _needs_vendor(arguments: argparse.Namespace) -> bool:

@@ -99,6 +99,8 @@ def _plan(case: Case, parameter: Parameter, sample: Any, ruled: Shape, item: Sha
         stored = entry.read_as(dtype, shape) if isinstance(entry, RawFile) else reinterpret(entry, dtype)
         if is_float(stored.dtype) != is_float(dtype) or not (is_float(dtype) or np.can_cast(stored.dtype, dtype)):
             raise ArgumentError(f"{stored.label}: holds {stored.dtype.name}, but {name} is {dtype.name}")
+        if stored.shape != shape and ("shape" in given or _has_the_case_s_shape(case, parameter)):
+            raise ArgumentError(f"{stored.label}: has the shape {list(stored.shape)}, but the case says {list(shape)}")
         shape = stored.shape
     elif isinstance(values := given.get("value", sample), list) and np.size(values) != math.prod(shape):
         raise ArgumentError(f"{name} has {np.size(values)} values, but its shape is {list(shape)}")
@@ -108,6 +110,12 @@ def _plan(case: Case, parameter: Parameter, sample: Any, ruled: Shape, item: Sha
     if (parameter.like and shape != ruled) or parameter.elements not in (None, math.prod(shape)):
         raise ArgumentError(f"{name} has the shape {list(shape)}, but must have {list(ruled)}")
     return TensorPlan(shape, dtype, sample, stored)
+
+
+def _has_the_case_s_shape(case: Case, parameter: Parameter) -> bool:
+    """Of an operator that is not ours, any input may have a shape of its own."""
+    operator = case.operator
+    return operator.bound is None and parameter is operator.spec.leader and "shape" not in options(parameter.sample)
 
 
 def _is_drawable_square(shape: Shape) -> bool:

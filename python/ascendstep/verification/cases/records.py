@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ascendstep.errors import ArgumentError
 
 MAX_DEPTH = 16
-MAX_VALUES = 200_000
+MAX_VALUES = 100_000
 
 
 class LineError(ArgumentError):

@@ -72,17 +72,7 @@ def select_cases(
         cases += [case for operator in operators for case in _draw(operator, draws, dtypes, cases)]
     elif not files:
         cases = [case for operator in operators for case in standard_cases(operator)]
-    selected = [
-        case
-        for case in cases
-        if (not dtypes or case.dtype in dtypes)
-        and (not patterns or any(case.name == each or fnmatch.fnmatchcase(case.name, each) for each in patterns))
-    ]
-    if not selected:
-        names = ", ".join(map(quote, list(dict.fromkeys(case.name for case in cases))[:12]))
-        raise ArgumentError(
-            "no case is selected" + (f"; before --only and --dtype there were {names}" if cases else "")
-        )
+    selected = _filter(cases, dtypes, patterns)
     for case in selected:
         if vendor and case.operator.bound is not None:
             raise ArgumentError(f"{case.operator.name} is not ours, so it has one implementation; leave out `vendor`")
@@ -90,6 +80,22 @@ def select_cases(
         if vendor and not case.operator.spec.vendor:
             raise ArgumentError(f"CANN has no {case.operator.spec.aclnn}, so there is no vendor's implementation")
     return selected
+
+
+def _filter(cases: Sequence[Case], dtypes: Sequence[str], patterns: Sequence[str]) -> list[Case]:
+    """Each pattern must select something, or a misspelt one would pass for a case that ran."""
+    selected = [case for case in cases if case.dtype in dtypes or not dtypes]
+    names = {case.name for case in selected}
+    chosen = {each: {name for name in names if name == each or fnmatch.fnmatchcase(name, each)} for each in patterns}
+    idle = [each for each in patterns if not chosen[each]]
+    if idle or not selected:
+        known = ", ".join(map(quote, list(dict.fromkeys(case.name for case in cases))[:12]))
+        by = f" by --only {quote(idle[0])}" if idle else ""
+        raise ArgumentError(
+            f"no case is selected{by}" + (f"; before --only and --dtype there were {known}" if cases else "")
+        )
+    wanted = set().union(*chosen.values()) if patterns else names
+    return [case for case in selected if case.name in wanted]
 
 
 def _read(path: Path, catalogue: Catalogue, named: Sequence[Operator]) -> list[Case]:

@@ -11,6 +11,7 @@ from ascendstep.verification.notation import quote, unknown
 
 VERSION = "1"
 _TOO_DEEP = f"nested more than {MAX_DEPTH} deep"
+_TOO_MANY = f"more than {MAX_VALUES:,} values"
 
 
 def read_yaml_records(text: str) -> list[Node]:
@@ -32,25 +33,27 @@ def read_yaml_records(text: str) -> list[Node]:
 def parse_yaml(text: str, line: int | None = None) -> Node:
     """`line` is where the text stands, if it is a cell of a table."""
     try:
-        root = yaml.compose(text, Loader=_ShallowLoader)
+        root = yaml.compose(text, Loader=_BoundedLoader)
     except yaml.MarkedYAMLError as error:
         mark, context = error.problem_mark, error.context_mark
-        begun = f" ({error.context} from line {line or context.line + 1})" if context else ""
-        raise LineError(line or (mark.line + 1 if mark else 1), f"{error.problem}{begun}") from None
+        begun = f"{error.context} from line {line or context.line + 1}, " if context else ""
+        raise LineError(line or (mark.line + 1 if mark else 1), f"{begun}{error.problem}") from None
     except yaml.reader.ReaderError as error:
         raise LineError(line or text.count("\n", 0, error.position) + 1, error.reason) from None
     return Node("", line or 1) if root is None else _Converter(line).convert(root, depth=0)
 
 
-class _ShallowLoader(yaml.BaseLoader):
-    """Stops at the limit of depth, long before Python's own."""
+class _BoundedLoader(yaml.BaseLoader):
+    """Stops at the limits, without reading the rest and long before Python's own limit of depth."""
 
-    depth = 0
+    depth = values = 0
 
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise yaml.MarkedYAMLError(problem=_TOO_DEEP, problem_mark=self.peek_event().start_mark)  # type: ignore[no-untyped-call]
+        self.values += 1
+        if self.depth > MAX_DEPTH or self.values > MAX_VALUES:
+            problem = _TOO_DEEP if self.depth > MAX_DEPTH else _TOO_MANY
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.peek_event().start_mark)  # type: ignore[no-untyped-call]
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node
@@ -67,7 +70,7 @@ class _Converter:
         line = self._line or line or node.start_mark.line + 1
         self._values += 1
         if depth > MAX_DEPTH or self._values > MAX_VALUES:
-            raise LineError(line, _TOO_DEEP if depth > MAX_DEPTH else f"aliases expand to over {MAX_VALUES:,} values")
+            raise LineError(line, _TOO_DEEP if depth > MAX_DEPTH else f"aliases expand to {_TOO_MANY}")
         if isinstance(node, yaml.ScalarNode):
             return Node(node.value.strip(), line)
         if isinstance(node, yaml.SequenceNode):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from numbers import Real
 
 from ascendstep.errors import ArgumentError
 from ascendstep.verification.notation import DType, is_float, unknown
@@ -61,8 +62,8 @@ class Criteria:
         if self.standard not in (None, *STANDARDS):
             raise ArgumentError(unknown("standard", str(self.standard), STANDARDS))
         for name, value in (("rtol", self.rtol), ("atol", self.atol)):
-            if value is not None and not 0 <= value < math.inf:
-                raise ArgumentError(f"{name} is {value}, but must be a finite number, 0 or more")
+            if value is not None and not (isinstance(value, Real) and 0 <= float(value) < math.inf):
+                raise ArgumentError(f"{name} is {value!r}, but must be a finite number, 0 or more")
 
     @property
     def given(self) -> dict[str, str | float]:

@@ -16,7 +16,7 @@ _MAX_ELEMENTS_RUN = 2**24
 
 
 def shrink(case: Case, fails: Callable[[Case], bool]) -> Case:
-    """`fails` is false for a case that cannot run, as when its shape no longer fits its files."""
+    """`fails` is false for a case that cannot run."""
     runs = elements = 0
     improved = True
     while improved:
@@ -43,13 +43,19 @@ def _simpler(case: Case) -> Iterator[Case]:
         yield replace(case, layout="dense")
     if case.special:
         yield replace(case, special=False)
-    for index, shape in enumerate(shapes):
+    # A file keeps its shape whatever the case says.
+    for index, shape in enumerate(() if _reads_files(case) else shapes):
         for smaller in _smaller(shape):
             yield replace(case, shapes=(*shapes[:index], smaller, *shapes[index + 1 :]))
     for name, given in case.samples.items():
         # With another dtype or shape for one tensor, a case would fail for a new reason.
         if case.operator.parameters[name].sample is not None and not {"dtype", "shape"} & options(given).keys():
             yield replace(case, samples={key: sample for key, sample in case.samples.items() if key != name})
+
+
+def _reads_files(case: Case) -> bool:
+    samples = case.samples.values()
+    return any("file" in options(item) for given in samples for item in (given if isinstance(given, list) else [given]))
 
 
 def _smaller(shape: Shape) -> Iterator[Shape]:
