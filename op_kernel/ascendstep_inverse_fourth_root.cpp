@@ -28,18 +28,16 @@ public:
     __aicore__ inline const Matrix& Root() const { return x_; }
 
     __aicore__ inline bool Converges() {
-        bool hurries = true;
         for (int32_t iteration = 0; iteration < kMaxIterations; ++iteration) {
             // The sum of the eigenvalues' distances from 1. A negative one, left by rounding, grows without bound.
             const float shortfall = side_ - patches_.Sum(m_.Diagonal());
             if (!(shortfall > -2.0f * side_ && shortfall < 2.0f * side_)) return false;
             const bool isLast = shortfall * shortfall < kResidualSquared * side_ && IsNearIdentity();
 
-            // A small eigenvalue grows 2.4-fold in a step, or 4.9-fold if M is first doubled. The large ones then
-            // stay above 0.63 but do not converge, so that lasts only while most are small.
-            hurries = hurries && shortfall > 0.4f * side_;
-            const float stretch = hurries ? 2.0f : 1.0f;
-            const float stretchRoot = hurries ? 1.18920712f : 1.0f;
+            // A step multiplies a small eigenvalue by 2.4, and by the stretch too if M is first stretched. That throws
+            // those near 1 back, though not below 0.38, so the stretch fades as their mean nears 1.
+            const float stretch = shortfall > 0.0f ? Smaller(1.0f + 2.0f * shortfall / side_, 2.5f) : 1.0f;
+            const float stretchRoot = sqrt(sqrt(stretch));
             patches_.MapAndShift(t_, m_, -0.25f * stretch * stretchRoot, 1.25f * stretchRoot);
 
             if (iteration == 0) {
@@ -48,6 +46,7 @@ public:
                 MultiplyInto(x_, x_, t_);
             }
             if (isLast) return true;
+            // T T^T would be the same but for rounding, and diverges: X and M must take the very same T.
             MultiplyInto(t_, t_, t_);
             MultiplyInto(t_, t_, t_);
             MultiplyInto(m_, t_, m_);

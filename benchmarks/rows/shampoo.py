@@ -41,7 +41,7 @@ def _peer(params: list[torch.Tensor], every: int) -> Any:
         from pytorch_optimizer import ScalableShampoo
     except ImportError:
         raise PeerMissingError("pytorch-optimizer is not installed") from None
-    return ScalableShampoo(
+    optimizer = ScalableShampoo(
         params,
         lr=1e-3,
         betas=(0.9, 0.999),
@@ -51,8 +51,11 @@ def _peer(params: list[torch.Tensor], every: int) -> Any:
         shape_interpretation=False,
         graft_type=0,
         start_preconditioning_step=1,
-        preconditioning_compute_steps=every,
+        preconditioning_compute_steps=1,
     )
+    # Ours has no roots before its first step, and so always refreshes then.
+    optimizer.register_step_post_hook(lambda *_: setattr(optimizer, "preconditioning_compute_steps", every))
+    return optimizer
 
 
 def _gradients(scale: float) -> list[list[torch.Tensor]]:
