@@ -65,7 +65,7 @@ class Float16Sgd:
 
 class Shampoo:
     dtype = np.float32
-    default_rate = 1.0
+    default_rate = 0.3
 
     def __init__(self, weights: list[Array], device: str) -> None:
         self.optimizer = optim.Shampoo(

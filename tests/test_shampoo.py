@@ -163,6 +163,12 @@ def test_a_parameter_without_a_gradient_waits(device):
     assert optimizer.step_count == 6
 
 
+def test_a_scalar_parameter_takes_numpys_scalar_gradient(device):
+    weight = np.array(2, np.float32)
+    Shampoo([weight], 0.5, eps=9, device=device).step([2 * weight])
+    assert weight == pytest.approx(2 - 0.5 * 4 / 5)
+
+
 def test_gradients_are_only_read(device):
     grads = normals([(3, 4)], 1)
     grads[0].flags.writeable = False

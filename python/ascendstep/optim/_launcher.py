@@ -68,7 +68,8 @@ class Launcher:
         if isinstance(tensor, Tensor):
             return (tensor.address, tensor.shape, tensor.dtype) if tensor.is_contiguous else None
         if isinstance(tensor, np.ndarray):
-            usable = self.device.shares_host_memory and tensor.flags.carray and tensor.dtype.isnative
+            is_plain = tensor.flags.c_contiguous and tensor.flags.aligned and tensor.dtype.isnative
+            usable = self.device.shares_host_memory and is_plain
             return (address_of(tensor), tensor.shape, tensor.dtype) if usable else None
         usable = tensor.is_cpu == self.device.shares_host_memory and tensor.is_contiguous()
         return (tensor.data_ptr(), tensor.shape, tensor.dtype) if usable else None

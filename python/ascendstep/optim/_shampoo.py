@@ -144,7 +144,7 @@ class Shampoo:
         parameters = self._parameters("step")
         with blaming("Shampoo.step"):
             factor = number("schedule_factor", schedule_factor, lowest=-1e30)
-            grads = as_list("gradients", gradients)
+            grads = list(map(_unless_scalar, as_list("gradients", gradients)))
             if len(grads) != len(parameters):
                 raise ArgumentError(
                     f"gradients has {len(grads)} items, but must have {len(parameters)}, one for each parameter",
@@ -311,8 +311,13 @@ def _checked_state(tensors: Iterable[Any], wanted: Mapping[str, tuple[Shape, Any
     return arrays
 
 
+def _unless_scalar(value: Any) -> Any:
+    """NumPy's arithmetic turns an array of no dimensions into a scalar."""
+    return np.asarray(value) if isinstance(value, np.generic) else value
+
+
 def _on_host(name: str, value: Any) -> NDArray[Any]:
-    operand = as_operand(name, np.asarray(value) if isinstance(value, np.generic) else value)
+    operand = as_operand(name, _unless_scalar(value))
     if isinstance(operand, TensorOperand):
         return operand.tensor.numpy()
     assert isinstance(operand, ArrayOperand)
