@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import resource
 import subprocess
@@ -192,7 +193,7 @@ def test_files_are_streamed():
         del array
     script = "from ascendstep.cli import main; main(['compare', 'rows.npy', 'columns.npy'])"
     script += "; print(open('/proc/self/status').read())"
-    environment = {"PYTHONPATH": ":".join(sys.path)}
+    environment = os.environ | {"PYTHONPATH": ":".join(sys.path)}
     printed = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True).stdout
     assert "[8000, 3]" in printed
     assert int(re.search(r"VmHWM:\s*(\d+) kB", printed)[1]) < 250 * 1024

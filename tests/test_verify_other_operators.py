@@ -1,7 +1,10 @@
 """`ascendstep verify` on device npu, which here is the simulator laid out as a toolkit, and on operators not ours."""
 
+import io
 import json
 import runpy
+import shlex
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -42,39 +45,58 @@ def results():
     return json.loads(Path("report.json").read_text())["results"]
 
 
+def verify(words):
+    """The exit status, and all that was printed."""
+    with redirect_stdout(printed := io.StringIO()), redirect_stderr(printed):
+        status = main(["verify", *shlex.split(words), "--json", "report.json"])
+    return status, printed.getvalue()
+
+
 @pytest.fixture
-def on_npu(tmp_path):
+def machine(tmp_path):
     machine = Machine(tmp_path)
     machine.write("include/aclnnop/aclnn_cast.h", HEADER)
-    return lambda words, **variables: machine.ascendstep(f"verify {words} --json report.json", **variables)
+    return machine
 
 
-def test_our_operators(on_npu):
+def test_our_operators(machine):
     places = {"ASCEND_HOME_PATH": paths.TOOLKIT, "ASCENDSTEP_PACKAGE": paths.SIMULATED_PACKAGE, "LD_LIBRARY_PATH": None}
-    finished = on_npu("--random 3 --max-elements 500", **places)
+    finished = machine.ascendstep("verify --random 3 --max-elements 500 --json report.json", **places)
     assert (finished.returncode, finished.stderr) == (0, ""), finished
     assert {result["operator"] for result in results() if result["target"] == "npu:0"} == set(our_operators())
 
 
-def test_the_vendor_s_operators(on_npu):
-    finished = on_npu("--implementation vendor --random 15 --max-elements 5000")
-    assert finished.returncode == 0, finished
+def test_a_toolkit_without_our_package(machine):
+    machine.call(on_a_bare_toolkit)
+
+
+def on_a_bare_toolkit():
+    """These share a process, since starting one costs more than all of them."""
+    check_that_our_operators_are_missing()
+    check_the_vendor_s_operators()
+    check_written_and_random_cases_of_the_toolkit_s_operators()
+    check_that_a_failure_in_a_library_of_your_own_is_replayed()
+
+
+def check_that_our_operators_are_missing():
+    status, printed = verify("dropout_do_mask --only scalar")
+    assert (status, "npu is left out" in printed) == (0, True), printed
+    status, printed = verify("dropout_do_mask --only scalar --device npu")
+    assert (status, printed.count("--implementation vendor")) == (2, 1), printed
+
+
+def check_the_vendor_s_operators():
+    status, printed = verify("--implementation vendor --random 15 --max-elements 5000")
+    assert status == 0, printed
     assert {(result["operator"], result["target"]) for result in results()} == {
         (name, "npu:0 (vendor)") for name in ("apply_adam_w", "dropout_do_mask", "dropout_gen_mask_v2")
     }
 
 
-def test_an_npu_without_our_package(on_npu):
-    finished = on_npu("dropout_do_mask --only scalar")
-    assert (finished.returncode, "npu is left out" in finished.stderr) == (0, True)
-    finished = on_npu("dropout_do_mask --only scalar --device npu")
-    assert (finished.returncode, finished.stdout.count("--implementation vendor")) == (2, 1)
-
-
-def test_written_and_random_cases_of_the_toolkit_s_operators(on_npu):
+def check_written_and_random_cases_of_the_toolkit_s_operators():
     Path("cases.csv").write_text(CASES)
-    finished = on_npu("cases.csv --golden golden.py --random 9 --max-elements 5000")
-    assert (finished.returncode, len(results())) == (0, 5 + 2 * 9), finished
+    status, printed = verify("cases.csv --golden golden.py --random 9 --max-elements 5000")
+    assert (status, len(results())) == (0, 5 + 2 * 9), printed
     outputs = [(output["name"], output["dtype"], output["compared"]) for r in results() for output in r["comparisons"]]
     assert outputs[:4] == [
         ("out", "bfloat16", 33),
@@ -84,14 +106,14 @@ def test_written_and_random_cases_of_the_toolkit_s_operators(on_npu):
     ]
 
 
-def test_a_failure_in_a_library_of_your_own_is_replayed(on_npu):
+def check_that_a_failure_in_a_library_of_your_own_is_replayed():
     Path("mine.h").write_text(HEADER)
     where = "--header mine.h --library toolkit/lib64/libopapi.so --outputs out"
-    assert on_npu(f"aclnnCast {where} --golden golden.py:zero_tail --only partial_block --dtype fp32").returncode == 1
+    assert verify(f"aclnnCast {where} --golden golden.py:zero_tail --only partial_block --dtype fp32")[0] == 1
     [result] = results()
     assert (result["comparisons"][0]["findings"][0]["kind"], result["shrunk"]) == ("tail", "[1]")
     assert where in result["replay"]
-    assert on_npu(result["replay"].removeprefix("ascendstep verify")).returncode == 1
+    assert verify(result["replay"].removeprefix("ascendstep verify"))[0] == 1
     assert results()[0]["description"] == "[1]"
 
 
