@@ -124,16 +124,16 @@ QueueCounts Buffers::Count(const Site& site, QueueId id) {
 
 Range Buffers::BoundsOf(const Site& site, const char* name, const Local& tensor) const {
     if (!tensor.lease) {
-        Fail(rule::kMisuse, site, {"is given a ", name, " that has no memory"},
+        Fail(rule::kMisuse, site, {"is given ", name, ", which has no memory"},
              {"call InitBuffer, then take the tensor from AllocTensor, DeQue or Get"});
     }
     const Buffer* buffer = tensor.buffer < buffers_.size() ? &buffers_[tensor.buffer] : nullptr;
     if (buffer && buffer->lease == tensor.lease) return buffer->bytes;
     if (buffer && buffer->freedBy) {
-        Fail(rule::kUseAfterFree, site, {"is given a ", name, " that was freed"}, *buffer->freedBy,
+        Fail(rule::kUseAfterFree, site, {"is given ", name, ", which was freed"}, *buffer->freedBy,
              {"last freed its buffer"}, {"call FreeTensor once, after the tensor's last use"});
     }
-    Fail(rule::kUseAfterFree, site, {"is given a ", name, " whose TPipe was reset or destroyed"},
+    Fail(rule::kUseAfterFree, site, {"is given ", name, ", whose TPipe was reset or destroyed"},
          {"keep the TPipe alive, or call InitBuffer again"});
 }
 

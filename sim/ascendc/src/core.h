@@ -66,7 +66,7 @@ struct Core {
     std::optional<half> deqScale;
     std::optional<uint64_t> accumulator;  // The bits of the last count-form ReduceSum, if they are defined.
     // For telling a loop that polls global memory.
-    std::set<uint64_t> recentReads;
+    std::set<uint64_t> recentAddresses;
     uint32_t repeatedReads = 0;
 
 private:

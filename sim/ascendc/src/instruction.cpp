@@ -140,11 +140,12 @@ void Instruction::OnRace(const Touched& touched, const Range& part, const Access
          {"give each core its own bytes, or put SyncAll between the two"});
 }
 
-// Cores take turns, so one that polls for another's write would spin for ever.
+// Cores take turns, so one that polls for another's write would spin for ever. Writing its own flag again
+// on each turn is no progress either.
 void Instruction::RequireProgress(const Touched& touched) {
-    if (core_.recentReads.size() > kMaxPolledAddresses) core_.recentReads.clear();
-    const bool isRepeat = touched.mode == Mode::kRead && !core_.recentReads.insert(touched.range.begin).second;
-    core_.repeatedReads = isRepeat ? core_.repeatedReads + 1 : 0;
+    if (core_.recentAddresses.size() > kMaxPolledAddresses) core_.recentAddresses.clear();
+    const bool isRepeat = !core_.recentAddresses.insert(touched.range.begin).second;
+    core_.repeatedReads = isRepeat ? core_.repeatedReads + (touched.mode == Mode::kRead) : 0;
     if (core_.repeatedReads < kMaxRepeatedReads) return;
     Fail(rule::kDeadlock, site_,
          {"has read the same few addresses ", kMaxRepeatedReads, " times in a row, as if waiting for a write"},
