@@ -1,5 +1,6 @@
 #include "grid.h"
 
+#include <cstdio>
 #include <cstdlib>
 
 #include "core.h"
@@ -14,17 +15,32 @@ constexpr char kReachSyncAll[] = "make every core call SyncAll equally often, co
 // Unwinds a core that was waiting in SyncAll when another one failed.
 struct Cancelled {};
 
+std::string_view Variable(const char* name) {
+    const char* value = std::getenv(name);
+    return value ? value : "";
+}
+
 }  // namespace
 
-Switches::Switches() : ignoredSync(std::getenv("ASCENDSTEP_IGNORE_SYNC")) {
-    const char* value = std::getenv("ASCENDSTEP_AUTO_SYNC");
-    autoSync = value && std::string_view(value) == "1";
+Switches::Switches() {
+    const std::string_view automatic = Variable("ASCENDSTEP_AUTO_SYNC");
+    autoSync = automatic == "1";
+    if (!autoSync && !automatic.empty() && automatic != "0") fault = "ASCENDSTEP_AUTO_SYNC must be 0 or 1";
+
+    const std::string_view ignored = Variable("ASCENDSTEP_IGNORE_SYNC");
+    if (ignored.empty()) return;
+    // A line copied from a report has the file's folder too.
+    ignoredSync = ignored.data() + (ignored.rfind('/') + 1);
+    int end = 0;
+    std::sscanf(ignoredSync, "%*[^:]:%*u%n:%*u%n", &end, &end);
+    if (end == 0 || ignoredSync[end] != '\0') fault = "ASCENDSTEP_IGNORE_SYNC must be FILE:LINE or FILE:LINE:N";
 }
 
 Grid::Grid(const sim::Launch& toRun, timing::Recording* toFill)
     : launch(toRun), recording(toFill), coresPerBlock_(toRun.coresPerBlock) {}
 
 std::optional<std::string> Grid::Run() {
+    if (switches.fault) return switches.fault;
     if (launch.blockDim < 1 || launch.blockDim > kMaxBlocks) {
         return Join({rule::kLimit, " in kernel ", launch.kernelName, "\n  the block count is ", launch.blockDim,
                      "\n  fix: launch 1 to ", kMaxBlocks, " blocks"});

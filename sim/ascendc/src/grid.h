@@ -24,7 +24,9 @@ struct Switches {
     Switches();
 
     bool autoSync;
-    const char* ignoredSync;
+    const char* ignoredSync = nullptr;
+    // Why no kernel may run: a misspelt switch would pass for one that made no difference.
+    const char* fault = nullptr;
 };
 
 class Grid {

@@ -258,6 +258,20 @@ TEST(IgnoredLineOrdersNothing) {
     }
 }
 
+TEST(AnIgnoredLineMayBeWrittenAsInAReport) {
+    const Variable ignored("ASCENDSTEP_IGNORE_SYNC", __FILE__ ":" + std::to_string(kFirstLine + 1));
+    CHECK_CONTAINS(ReportOf(RacesOnCoreTwo, false), "pipe-race");
+}
+
+TEST(AMisspeltSwitchIsRefused) {
+    for (const char* name : {"ASCENDSTEP_IGNORE_SYNC", "ASCENDSTEP_AUTO_SYNC"}) {
+        for (const char* value : {"true", "a.cpp:", "a.cpp:4:", "a.cpp:4,a.cpp:5", "a/"}) {
+            const Variable misspelt(name, value);
+            CHECK_CONTAINS(ReportOf(RacesOnCoreTwo, false), std::string(name) + " must be");
+        }
+    }
+}
+
 TEST(LaunchesOnSeveralThreadsDoNotMeet) {
     std::future<void> threads[4];
     for (auto& thread : threads) {
