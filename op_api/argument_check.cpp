@@ -32,10 +32,10 @@ std::string Alternatives(ArgumentCheck::Dtypes dtypes) {
     return text;
 }
 
-// torch_npu tags dense tensors of 3, 4 and 5 dimensions with NCL, NCHW and NCDHW.
+// The labels that CANN's executor reads as ND. It finds no kernel for others, even NDHWC.
 bool IsPlain(aclFormat format) {
     return format == ACL_FORMAT_ND || format == ACL_FORMAT_NCL || format == ACL_FORMAT_NCHW ||
-           format == ACL_FORMAT_NHWC || format == ACL_FORMAT_NCDHW || format == ACL_FORMAT_NDHWC;
+           format == ACL_FORMAT_NHWC || format == ACL_FORMAT_NCDHW;
 }
 
 // The product of the lengths, or -1 if one is negative or the product too large.
@@ -86,7 +86,7 @@ void ArgumentCheck::Layout(const Operand& operand, Access access) {
         }
         const auto format = static_cast<aclFormat>(tensor->GetStorageFormat());
         if (!IsPlain(format)) {
-            Refuse(operand.Name(i) + " has the private format " + to_string(format) + ", but must be ND");
+            Refuse(operand.Name(i) + " has the format " + to_string(format) + ", but must be ND");
         }
         if (elements == 0) continue;
 
