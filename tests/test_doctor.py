@@ -67,6 +67,13 @@ def test_torch_npu_must_match_torch(monkeypatch, torch, status):
     assert next(finding.status for finding in doctor.examine() if finding.topic == "torch_npu") == status
 
 
+def test_without_cann_torch_npu_is_advised_only_for_an_environment_of_its_own(monkeypatch):
+    monkeypatch.delenv("ASCEND_HOME_PATH", raising=False)
+    monkeypatch.setattr(doctor, "_installed", {}.get)
+    advice = next(finding.text for finding in doctor.examine() if finding.topic == "torch_npu")
+    assert advice.endswith("in an environment kept for `ascendstep run`")
+
+
 def test_which_chips_are_ours():
     socs = ["Ascend910B1", "Ascend910B2C", "Ascend910B4-1", "Ascend910_9391", "Ascend910B", "Ascend310P3"]
     assert list(map(chip_of, socs)) == ["ascend910b"] * 3 + ["ascend910_93", None, None]

@@ -132,7 +132,7 @@ def use_only_the_vendor_s_operators():
     assert out.tolist() == X.astype(np.float16).tolist()
     with pytest.raises(ArgumentError, match=r"out must have the shape of self.*161002"):
         cast(X, "float16", out[:5])
-    with pytest.raises(ArgumentError, match=r"no header of CANN 8\.1\.RC1 declares it"):
+    with pytest.raises(ArgumentError, match=r"no header in /.+ declares it"):
         aclnn.bind("aclnnAdd")
     with pytest.raises(DeviceError, match="Run `ascendstep package`"):
         aclnn.bind("aclnnMultiNorm").get_workspace_size()

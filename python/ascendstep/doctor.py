@@ -32,6 +32,7 @@ def examine(device: Device | None = None) -> Iterator[Finding]:
     yield Finding("ascendstep", "ok", f"{_installed('ascendstep') or 'from a checkout'}, {system}")
     yield Finding("CPU", "ok", f"{platform.machine()}; device cpu uses its {supported_instruction_sets()[-1]} build")
     cards: list[npu.Npu] = []
+    toolkit: Toolkit | None = None
     try:
         toolkit = find_toolkit()
     except Error as error:
@@ -45,7 +46,7 @@ def examine(device: Device | None = None) -> Iterator[Finding]:
         yield _package(toolkit, cards)
         if cards:
             yield _vendor_operators(cards[0])
-    yield _torch_npu()
+    yield _torch_npu(has_cann=toolkit is not None)
     yield _default_device()
     if device := device or next((card for card in cards if any(not card.why_not(s) for s in specs().values())), None):
         yield from _probes(device)
@@ -98,11 +99,13 @@ def _vendor_operators(card: Device) -> Finding:
     return Finding("CANN's operators", "ok", text)
 
 
-def _torch_npu() -> Finding:
+def _torch_npu(has_cann: bool) -> Finding:
     # Importing it would start the runtime, or fail where there is none.
     version, torch = _installed("torch_npu"), _installed("torch")
     if version is None:
-        return Finding("torch_npu", "missing", "only torch tensors on an NPU need it: `pip install torch-npu`")
+        # Installed without CANN, it breaks `import torch`.
+        where = "" if has_cann else ", in an environment kept for `ascendstep run`"
+        return Finding("torch_npu", "missing", f"only torch tensors on an NPU need it: `pip install torch-npu`{where}")
     if torch is None or version.split(".")[:2] != torch.split(".")[:2]:
         wanted = ".".join(version.split(".")[:2])
         return Finding("torch_npu", "missing", f"{version} needs torch {wanted}, but found {torch or 'none'}")

@@ -46,7 +46,7 @@ def _published_prototype(name: str, library: Path | None) -> Prototype:
         reason = f"no header declares it, and {error}"
     else:
         headers += toolkit.operator_headers
-        reason = f"no header of CANN {toolkit.version} declares it. If a library has it, give its prototype as text."
+        reason = f"no header in {toolkit.home} declares it. If a library has it, give its prototype as text."
     prototype = find_prototype(name, [*headers, *sorted(paths.INCLUDE.glob("aclnnop/*.h"))])
     if prototype is None:
         raise ArgumentError(f"cannot bind {name}: {reason}")
