@@ -84,8 +84,8 @@ class _Copies:
             return result
         if id(result) in self._originals:
             return self._originals[id(result)]
-        # Unlike `to`, this keeps float64.
-        return torch.empty_like(result, device=self._device).copy_(result)
+        # `to` would lose float64, and `empty_like` warns about private formats.
+        return torch.empty(result.shape, dtype=result.dtype, device=self._device).copy_(result)
 
 
 def _tensors(given: dict[str, Any]) -> list[tuple[str, torch.Tensor]]:
