@@ -65,7 +65,8 @@ def test_example_prints_what_the_page_shows(defines, status, compile_with, tmp_p
 def test_matmul_example_prints_what_the_page_shows(compile_with, tmp_path):
     built = compile_with("multiply_matrices.cpp", "-o", tmp_path / "example", cwd=ROOT / "examples")
     assert (built.returncode, built.stderr) == (0, "")
-    assert f"./a.out\n{run(tmp_path / 'example', check=True).stdout}```" in PAGE
+    by_itself = run(tmp_path / "example", env={"ASCENDSTEP_BLAS": ""}, check=True)
+    assert f"./a.out\n{by_itself.stdout}```" in PAGE
     result = run(tmp_path / "example", env={"ASCENDSTEP_BLAS": str(tmp_path / "absent.so")})
     assert result.returncode == 1
     assert "needs the package scipy-openblas32" in result.stderr
