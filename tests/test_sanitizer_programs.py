@@ -1,5 +1,6 @@
 """Other people's kernels: built with `ascendstep config`, and run as docs/simulator.md says."""
 
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -65,7 +66,7 @@ def test_example_prints_what_the_page_shows(defines, status, compile_with, tmp_p
 def test_matmul_example_prints_what_the_page_shows(compile_with, tmp_path):
     built = compile_with("multiply_matrices.cpp", "-o", tmp_path / "example", cwd=ROOT / "examples")
     assert (built.returncode, built.stderr) == (0, "")
-    by_itself = run(tmp_path / "example", env={"ASCENDSTEP_BLAS": ""}, check=True)
+    by_itself = run(tmp_path / "example", env=os.environ | {"ASCENDSTEP_BLAS": ""}, check=True)
     assert f"./a.out\n{by_itself.stdout}```" in PAGE
     result = run(tmp_path / "example", env={"ASCENDSTEP_BLAS": str(tmp_path / "absent.so")})
     assert result.returncode == 1
