@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 import ascendstep
 from ascendstep import golden
@@ -38,17 +39,17 @@ def tiling(spec, dtype, device, elements):
     return cores, int(split["tile_length"]) * unit
 
 
-def guarded(array, device):
-    buffer = np.full((array.size + 2 * GUARD) * array.itemsize, FILLER, np.uint8).view(array.dtype)
-    buffer[GUARD:-GUARD] = array.ravel()
+def guarded(array, device, guard=GUARD):
+    buffer = np.full((array.size + 2 * guard) * array.itemsize, FILLER, np.uint8).view(array.dtype)
+    buffer[guard:-guard] = array.ravel()
     whole = ascendstep.to_device(buffer, device)
-    return whole.as_strided(array.shape, offset=GUARD)
+    return whole.as_strided(array.shape, offset=guard)
 
 
-def unguarded(tensor):
-    whole = tensor.as_strided([tensor.size + 2 * GUARD], offset=-GUARD).numpy()
-    assert (np.concatenate([whole[:GUARD], whole[-GUARD:]]).view(np.uint8) == FILLER).all()
-    return whole[GUARD:-GUARD].reshape(tensor.shape)
+def unguarded(tensor, guard=GUARD):
+    whole = tensor.as_strided([tensor.size + 2 * guard], offset=-guard).numpy()
+    assert (np.concatenate([whole[:guard], whole[-guard:]]).view(np.uint8) == FILLER).all()
+    return whole[guard:-guard].reshape(tensor.shape)
 
 
 def golden_outputs(spec, arguments):
@@ -66,12 +67,12 @@ def as_list(value):
     return value if isinstance(value, list) else [value]
 
 
-def check(spec, dtype, shapes, device):
+def check(spec, dtype, shapes, device, guard=GUARD):
     arguments = arguments_for(spec, dtype, shapes)
     placed = dict(arguments)
     present = [parameter for parameter in spec.tensors if arguments[parameter.python] is not None]
     for parameter in present:
-        tensors = [guarded(array, device) for array in as_list(arguments[parameter.python])]
+        tensors = [guarded(array, device, guard) for array in as_list(arguments[parameter.python])]
         placed[parameter.python] = tensors if parameter.type == "tensors" else tensors[0]
     run_pair(spec, placed, device)
 
@@ -81,9 +82,9 @@ def check(spec, dtype, shapes, device):
             continue
         for tensor, wanted, before in zip(*map(as_list, (placed[name], expected, arguments[name])), strict=True):
             if spec.tolerance[wanted.dtype.name]:
-                assert_within_epsilons(unguarded(tensor), wanted, before)
+                assert_within_epsilons(unguarded(tensor, guard), wanted, before)
             else:
-                assert unguarded(tensor).tobytes() == wanted.tobytes(), (name, shapes)
+                assert unguarded(tensor, guard).tobytes() == wanted.tobytes(), (name, shapes)
 
 
 def around(*sizes):
@@ -96,6 +97,15 @@ def around(*sizes):
 def test_block_and_granule_boundaries(device, name, dtype):
     for size in around(1, 4, 8, 16, 32, 64, 128, 256, 1024, 2048, 8192, 32768):
         check(specs()[name], dtype, [(size,)], device)
+
+
+@pytest.mark.parametrize("guard", [64, 72, GUARD], ids=["on a cache line", "on 16 bytes", "unaligned"])
+@pytest.mark.parametrize(("name", "dtype"), [("multi_mp_sgd_update", "float16"), ("dropout_do_mask", "float32")])
+@pytest.mark.parametrize("instruction_set", supported_instruction_sets())
+def test_results_large_enough_to_bypass_the_cpu_s_cache(instruction_set, name, dtype, guard):
+    device = ascendstep.get_device(f"cpu:{instruction_set}")
+    with threadpool_limits(2, "openmp"):
+        check(specs()[name], dtype, [(2 * (4 << 20) // np.dtype(dtype).itemsize + 1029,)], device, guard)
 
 
 @pytest.mark.parametrize("name", OPERATORS)

@@ -156,4 +156,28 @@ inline F32 Blend(uint32_t bits, F32 set, F32 clear) {
 #endif
 }
 
+// A store that neither fetches its cache line first nor leaves it in the cache. It takes whole, aligned pieces.
+constexpr size_t kUncachedPiece = 16;
+#if defined(__AVX2__)
+constexpr bool kHasUncachedStores = true;
+
+template <typename Lanes>
+inline void StoreUncached(uint8_t* to, const Lanes& lanes) {
+    struct Pieces {
+        __m128i each[sizeof(Lanes) / kUncachedPiece];
+    };
+    auto* next = reinterpret_cast<__m128i*>(to);
+    for (const __m128i piece : BitCast<Pieces>(lanes).each) _mm_stream_si128(next++, piece);
+}
+
+// Other threads may not see such stores until this.
+inline void FinishUncachedStores() { _mm_sfence(); }
+#else
+constexpr bool kHasUncachedStores = false;
+
+template <typename Lanes>
+void StoreUncached(uint8_t* to, const Lanes& lanes);
+inline void FinishUncachedStores() {}
+#endif
+
 }  // namespace ascendstep::lanes

@@ -33,16 +33,9 @@ class TilePipeline {
 public:
     TilePipeline(AscendC::TPipe&, const WorkSplit&) {}
 
-    // The arithmetic comes by value: the compiler could not otherwise tell that the stores leave it alone.
     template <typename Arithmetic, typename... Streams>
-    __attribute__((flatten, noinline)) void Run(const Arithmetic arithmetic, Range range, Streams... streams) {
-        constexpr auto kEach = std::index_sequence_for<Streams...>();
-        int64_t start = range.begin;
-        for (; start + lanes::kCount <= range.end; start += lanes::kCount) {
-            (Prefetch(start, streams), ...);
-            RunTile(arithmetic, start, lanes::kCount, kEach, streams...);
-        }
-        if (start < range.end) RunTile(arithmetic, start, range.end - start, kEach, streams...);
+    void Run(const Arithmetic& arithmetic, Range range, const Streams&... streams) {
+        RunTiles(arithmetic, range, Routed<Streams>{streams, IsWorthBypassing(range, streams)}...);
     }
 
     template <typename Arithmetic, size_t... I, typename... Streams>
@@ -57,12 +50,45 @@ public:
     }
 
 private:
+    template <typename S>
+    struct Routed : S {
+        bool bypassesCache;
+    };
+
+    // The arithmetic comes by value: the compiler could not otherwise tell that the stores leave it alone.
+    template <typename Arithmetic, typename... Streams>
+    __attribute__((flatten, noinline)) static void RunTiles(const Arithmetic arithmetic, Range range,
+                                                            Streams... streams) {
+        constexpr auto kEach = std::index_sequence_for<Streams...>();
+        int64_t start = range.begin;
+        for (; start + lanes::kCount <= range.end; start += lanes::kCount) {
+            (Prefetch(start, streams), ...);
+            RunTile(arithmetic, start, lanes::kCount, kEach, streams...);
+        }
+        if ((streams.bypassesCache || ...)) lanes::FinishUncachedStores();
+        if (start < range.end) RunTile(arithmetic, start, range.end - start, kEach, streams...);
+    }
+
+    template <typename S>
+    static constexpr bool kCanBypass = lanes::kHasUncachedStores && S::kWrites && S::kBits >= 16;
+
+    // An ordinary store first reads the line that it overwrites. That is waste where the result is too large to stay in
+    // the cache, unless the stream has just read that line anyway.
+    template <typename S>
+    static bool IsWorthBypassing(Range range, const S& stream) {
+        constexpr int64_t kLeastBytes = 4 << 20;
+        return kCanBypass<S> && stream.source != stream.destination &&
+               S::Bytes(range.end - range.begin) >= kLeastBytes &&
+               reinterpret_cast<uintptr_t>(stream.destination + FirstByte<S>(range.begin)) % lanes::kUncachedPiece == 0;
+    }
+
     // Between two cache lines of a 16-bit stream there is too much arithmetic for the processor to run far enough
     // ahead by itself. Prefetching past a tensor's end is harmless.
     template <typename S>
     static void Prefetch(int64_t start, const S& stream) {
         constexpr uintptr_t kBytesAhead = 2560;
         if constexpr (S::kBits >= 16) {
+            if (!S::kReads && stream.bypassesCache) return;
             const auto first = reinterpret_cast<uintptr_t>(S::kReads ? stream.source : stream.destination);
             __builtin_prefetch(reinterpret_cast<const void*>(first + FirstByte<S>(start) + kBytesAhead));
         }
@@ -91,7 +117,11 @@ private:
         if constexpr (S::kWrites) {
             static_assert(S::kBits * lanes::kCount % 8 == 0, "a tile must write whole bytes");
             const auto stored = AscendC::LocalTensor<typename S::Element>(&storage).Lanes();
-            std::memcpy(stream.destination + FirstByte<S>(start), &stored, S::Bytes(count));
+            uint8_t* const to = stream.destination + FirstByte<S>(start);
+            if constexpr (kCanBypass<S>) {
+                if (stream.bypassesCache && count == lanes::kCount) return lanes::StoreUncached(to, stored);
+            }
+            std::memcpy(to, &stored, S::Bytes(count));
         }
     }
 };
