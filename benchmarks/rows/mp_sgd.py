@@ -36,6 +36,6 @@ def mp_sgd(scale: float) -> Contest:
     count = int(scale * 2**24)
     peer, master = _mxnet(count), torch.randn(count)
     data = [master.half(), torch.randn(count).half(), master]
-    return Contest(
-        lambda: ops.multi_mp_sgd_update(data, [0.01], [1e-4]), peer, bare_loop(count, read=[2], update=[4], write=[2])
-    )
+    limit = bare_loop(count, read=[2], update=[4], write=[2])
+    # A single call right after another process's turn is erratic.
+    return Contest(lambda: ops.multi_mp_sgd_update(data, [0.01], [1e-4]), peer, limit, calls=5)
