@@ -62,7 +62,7 @@ private:
         constexpr auto kEach = std::index_sequence_for<Streams...>();
         int64_t start = range.begin;
         for (; start + lanes::kCount <= range.end; start += lanes::kCount) {
-            (Prefetch(start, streams), ...);
+            if constexpr (((Streams::kBits < 32) || ...)) (Prefetch(start, streams), ...);
             RunTile(arithmetic, start, lanes::kCount, kEach, streams...);
         }
         if ((streams.bypassesCache || ...)) lanes::FinishUncachedStores();
@@ -83,7 +83,8 @@ private:
     }
 
     // Between two cache lines of a 16-bit stream there is too much arithmetic for the processor to run far enough
-    // ahead by itself. Prefetching past a tensor's end is harmless.
+    // ahead by itself. With float32 streams alone it does, and hints only slow it. Prefetching past a tensor's end is
+    // harmless.
     template <typename S>
     static void Prefetch(int64_t start, const S& stream) {
         constexpr uintptr_t kBytesAhead = 2560;
