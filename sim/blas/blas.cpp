@@ -26,6 +26,13 @@ std::string BlasPath() {
 
 constexpr int kRowMajor = 101, kPlain = 111, kTransposed = 112, kLower = 122;
 
+// Under qemu, OpenBLAS 0.3.31's generic SVE and SME builds return wrong values from ssyrk. Their sgemm is right.
+#if defined(__x86_64__)
+constexpr bool kTrustsSyrk = true;
+#else
+constexpr bool kTrustsSyrk = false;
+#endif
+
 struct Blas {
     Blas() {
         // Locally, since SciPy brings another copy with the same names.
@@ -82,7 +89,7 @@ void ascendstepSgemm(bool transposeA, bool transposeB, int m, int n, int k, cons
     const int formOfA = transposeA ? kTransposed : kPlain;
     const int formOfB = transposeB ? kTransposed : kPlain;
     // A matrix times its own transpose is symmetric, which saves a third of the time unless it is small.
-    if (a == b && pitchA == pitchB && formOfA != formOfB && m == n && n >= 64) {
+    if (kTrustsSyrk && a == b && pitchA == pitchB && formOfA != formOfB && m == n && n >= 64) {
         TheBlas().ssyrk(kRowMajor, kLower, formOfA, n, k, 1, a, pitchA, 0, c, pitchC);
         return MirrorLowerTriangle(c, n, pitchC);
     }
