@@ -147,6 +147,11 @@ TWINS_ON(4, SoftwareSyncAllNeedsZeros, "deadlock", "did not start as zeros") {
 }
 
 TWINS(PollingForAWriteThatNeverComes, "deadlock", "in a row") {
+    while (k.y.GetValue(0) + k.x.GetValue(faulty ? 0 : 1) == 0) {
+    }
+}
+
+TWINS(PollingWhileRewritingItsOwnFlag, "deadlock", "in a row") {
     while (k.y.GetValue(0) + k.x.GetValue(faulty ? 0 : 1) == 0) k.y.SetValue(16, 1.0f);
 }
 

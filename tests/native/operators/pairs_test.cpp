@@ -138,8 +138,8 @@ TEST(DescriptorsThatMakeNoSenseAreRefused) {
     CHECK_CONTAINS(refusal(4, -1, 3, ACL_FORMAT_ND), "self has a negative");
     CHECK_CONTAINS(refusal(4, INT64_MAX, 0, ACL_FORMAT_ND), "impossibly large");
     CHECK_CONTAINS(refusal(4, 1, 1, ACL_FORMAT_ND), "reaches element 4 of a storage of 4");
-    CHECK_CONTAINS(refusal(4, 1, 0, ACL_FORMAT_FRACTAL_NZ), "format 29");
-    CHECK_CONTAINS(refusal(4, 1, 0, ACL_FORMAT_NDHWC), "format 27");
+    CHECK_CONTAINS(refusal(4, 1, 0, ACL_FORMAT_FRACTAL_NZ), "has the format 29, but must be ND");
+    CHECK_CONTAINS(refusal(4, 1, 0, ACL_FORMAT_NDHWC), "has the format 27, but must be ND");
 
     aclOpExecutor* executor = nullptr;
     CHECK_EQ(aclnnDropoutDoMaskGetWorkspaceSize(out, mask, 0.5, out, nullptr, &executor), ACLNN_ERR_PARAM_NULLPTR);
