@@ -27,9 +27,9 @@ find_package(Threads REQUIRED)
 set(NATIVE_DIR ascendstep/_native)
 
 include(cmake/generate.cmake)
-add_subdirectory(sim/blas)
+add_subdirectory(host/blas)
 add_subdirectory(sim/ascendc)
-add_subdirectory(sim/host)
+add_subdirectory(host)
 include(cmake/libraries.cmake)
 include(cmake/cann.cmake)
 # A Python without the sanitizers' runtime could not load it.

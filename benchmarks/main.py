@@ -12,7 +12,7 @@ from pathlib import Path
 import torch
 from harness import ROWS, PeerMissingError, Ratio, Result, Row, measure
 
-from ascendstep.devices import supported_instruction_sets
+from ascendstep.runtime.devices import supported_instruction_sets
 
 
 def main() -> None:

@@ -4,12 +4,12 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
 set(GENERATED_DIR ${CMAKE_BINARY_DIR}/generated)
 
 file(GLOB_RECURSE generator_inputs CONFIGURE_DEPENDS
-     specs/*.yaml python/ascendstep/codegen/*.py python/ascendstep/codegen/*.j2)
+     specs/*.yaml python/ascendstep/project/codegen/*.py python/ascendstep/project/codegen/*.j2)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${generator_inputs} python/ascendstep/spec.py)
 
 # With -m, Python looks in the working directory first, so this is the checkout's generator and not an installed one.
 execute_process(
-  COMMAND ${Python_EXECUTABLE} -B -m ascendstep.codegen ${PROJECT_SOURCE_DIR}/specs ${GENERATED_DIR}
+  COMMAND ${Python_EXECUTABLE} -B -m ascendstep.project.codegen ${PROJECT_SOURCE_DIR}/specs ${GENERATED_DIR}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/python
   OUTPUT_VARIABLE GENERATED_FILES
   COMMAND_ERROR_IS_FATAL ANY)

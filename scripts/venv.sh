@@ -33,6 +33,6 @@ install_torch_npu() {
 }
 
 sources_newer_than() {
-    (cd "$root" && find CMakeLists.txt pyproject.toml cmake cpu op_* python sim specs \
+    (cd "$root" && find CMakeLists.txt pyproject.toml cmake cpu host op_* python sim specs \
         -name __pycache__ -prune -o -newer "$1" -print -quit)
 }

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from ascendstep.errors import ArgumentError, DeviceError, Error, KernelError, OutOfMemoryError
 
 if TYPE_CHECKING:
-    from ascendstep.device import Device
-    from ascendstep.devices import get_device
-    from ascendstep.streams import Event, Stream
-    from ascendstep.tensor import Tensor, empty, to_device
+    from ascendstep.runtime.device import Device
+    from ascendstep.runtime.devices import get_device
+    from ascendstep.runtime.streams import Event, Stream
+    from ascendstep.runtime.tensor import Tensor, empty, to_device
 
 __all__ = [
     "ArgumentError",
@@ -43,7 +43,7 @@ _MODULES = ("aclnn", "golden", "ops", "optim", "schedules", "testing")
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
-        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return getattr(importlib.import_module(f"{__name__}.runtime.{_HOMES[name]}"), name)
     if name in _MODULES:
         return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -4,7 +4,7 @@ set(toolkit_dir ${NATIVE_DIR}/toolkit)
 
 # A second instance of the simulator, so that `sim` and a simulated `npu` share no state.
 add_library(ascendstep_toolkit SHARED copy.cpp framework.cpp legacy_operators.cpp)
-target_include_directories(ascendstep_toolkit PRIVATE ../host)
+target_include_directories(ascendstep_toolkit PRIVATE ${PROJECT_SOURCE_DIR}/host)
 target_link_libraries(ascendstep_toolkit PRIVATE operators_host kernels_sim ascendc_sim host_common host_sim)
 target_link_options(ascendstep_toolkit PRIVATE LINKER:-Bsymbolic)
 set_target_properties(ascendstep_toolkit PROPERTIES UNITY_BUILD ON)
@@ -31,7 +31,7 @@ endfunction()
 
 # The functions that the simulator's headers in this folder declare.
 function(declared_in folder result)
-  file(GLOB headers ../host/include/${folder}/*.h)
+  file(GLOB headers ${PROJECT_SOURCE_DIR}/host/include/${folder}/*.h)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
   foreach(header ${headers})
     file(READ ${header} text)

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 import ascendstep
 from ascendstep import ArgumentError, aclnn, golden, ops
-from ascendstep.ops.operands import as_operand
+from ascendstep.launch.operands import as_operand
 
 DTYPES = [torch.float32, torch.float16, torch.bfloat16]
 SCALARS = (0.75, 0.875, 0.01, 0.125, 0.75, 0.875, 1e-3)

@@ -14,8 +14,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ascendstep.aclnn.binder import Operator, bind
-from ascendstep.aclnn.pair import Executor, our_pair
 from ascendstep.aclnn.raw import phase_one, phase_two
+from ascendstep.launch.pair import Executor, our_pair
 from ascendstep.spec import specs
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {

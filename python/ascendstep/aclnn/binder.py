@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from ascendstep import paths
-from ascendstep.aclnn.arguments import as_list, is_convertible
-from ascendstep.aclnn.pair import Pair
+from ascendstep.aclnn.prototypes import Argument, Prototype, find_prototype, parse_prototype
 from ascendstep.aclnn.raw import phase_one, phase_two
-from ascendstep.binding import Library
-from ascendstep.cann.prototypes import Argument, Prototype, find_prototype, parse_prototype
-from ascendstep.cann.toolkit import find_toolkit
-from ascendstep.device import Device
 from ascendstep.errors import ArgumentError, DeviceError, blaming
-from ascendstep.ops.call import place
-from ascendstep.ops.operands import Operand, as_operand
+from ascendstep.launch.arguments import as_list, is_convertible
+from ascendstep.launch.call import place
+from ascendstep.launch.operands import Operand, as_operand
+from ascendstep.launch.pair import Pair
+from ascendstep.runtime.binding import Library
+from ascendstep.runtime.cann.toolkit import find_toolkit
+from ascendstep.runtime.device import Device
+from ascendstep.runtime.streams import Stream
+from ascendstep.runtime.tensor import Tensor
 from ascendstep.spec import specs
-from ascendstep.streams import Stream
-from ascendstep.tensor import Tensor
 
 
 def bind(operator: str, *, library: str | os.PathLike[str] | None = None) -> Operator:

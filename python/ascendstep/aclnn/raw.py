@@ -6,12 +6,12 @@ import numbers
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ascendstep.aclnn.pair import Executor, Pair
-from ascendstep.device import Device
-from ascendstep.devices import get_device
 from ascendstep.errors import PARAM_INVALID, ArgumentError
-from ascendstep.streams import Stream
-from ascendstep.tensor import Tensor
+from ascendstep.launch.pair import Executor, Pair
+from ascendstep.runtime.device import Device
+from ascendstep.runtime.devices import get_device
+from ascendstep.runtime.streams import Stream
+from ascendstep.runtime.tensor import Tensor
 
 
 def _tensors(values: Sequence[Any]) -> Iterator[Tensor]:

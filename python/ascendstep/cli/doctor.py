@@ -9,8 +9,8 @@ import os
 from pathlib import Path
 
 from ascendstep.cli import EXIT_MISMATCH, EXIT_OK
-from ascendstep.devices import get_device
-from ascendstep.doctor import examine
+from ascendstep.diagnosis.doctor import examine
+from ascendstep.runtime.devices import get_device
 
 REPORT_VERSION = 1
 # Only these go into a report, which may be posted in public.

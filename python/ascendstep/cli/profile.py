@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from ascendstep.cli import EXIT_OK
-from ascendstep.devices import get_device
 from ascendstep.errors import ArgumentError
 from ascendstep.profiling import reports
 from ascendstep.profiling.launches import collect_launches
 from ascendstep.profiling.summary import summarise
 from ascendstep.profiling.workloads import PRESETS, run_case
+from ascendstep.runtime.devices import get_device
 from ascendstep.verification.cases.case import Case, Operator, our_operators
 from ascendstep.verification.cases.plan import MAX_TENSORS
 from ascendstep.verification.cases.records import LineError, Node

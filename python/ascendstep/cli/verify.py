@@ -8,10 +8,10 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from ascendstep import npu
 from ascendstep.cli import _judging
-from ascendstep.devices import get_device
 from ascendstep.errors import ArgumentError, DeviceError
+from ascendstep.runtime import npu
+from ascendstep.runtime.devices import get_device
 from ascendstep.verification.cases.case import Case
 from ascendstep.verification.cases.foreign import Binding
 from ascendstep.verification.cases.random_cases import DEFAULT_MAX_ELEMENTS

@@ -10,9 +10,9 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError, blaming
+from ascendstep.runtime.tensor import Tensor, host_array, to_device
+from ascendstep.runtime.torch_arrays import is_torch, to_torch
 from ascendstep.spec import specs
-from ascendstep.tensor import Tensor, host_array, to_device
-from ascendstep.torch_arrays import is_torch, to_torch
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -11,7 +11,7 @@ from ascendstep.dtypes import as_dtype
 from ascendstep.errors import ArgumentError
 from ascendstep.golden._calling import model
 from ascendstep.golden._numerics import Array, narrow, snap_probability
-from ascendstep.tensor import as_shape
+from ascendstep.runtime.tensor import as_shape
 
 _FRACTION_BITS = {"float32": 23, "float16": 10, "bfloat16": 7}
 _WORD = 0xFFFFFFFF

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ascendstep.golden._calling import model
 from ascendstep.golden._numerics import Array, narrow
-from ascendstep.tensor import host_array
+from ascendstep.runtime.tensor import host_array
 
 _PLAIN_LIMIT = 2.0**100
 _SECOND_UNIT = 2.0**168

@@ -8,14 +8,14 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from ascendstep.aclnn.arguments import as_float
-from ascendstep.device import Device
 from ascendstep.errors import PARAM_INVALID, ArgumentError, blaming
-from ascendstep.ops.call import Implementation, is_number, run
-from ascendstep.ops.kept_plans import KeptPlans, key_of
-from ascendstep.ops.operands import as_operand
+from ascendstep.launch.arguments import as_float
+from ascendstep.launch.call import Implementation, is_number, run
+from ascendstep.launch.kept_plans import KeptPlans, key_of
+from ascendstep.launch.operands import as_operand
+from ascendstep.runtime.device import Device
+from ascendstep.runtime.streams import Stream
 from ascendstep.spec import specs
-from ascendstep.streams import Stream
 
 _plans = KeptPlans()
 

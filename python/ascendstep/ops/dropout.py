@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ascendstep.device import Device
 from ascendstep.errors import PARAM_INVALID, ArgumentError, OutOfMemoryError, blaming
-from ascendstep.ops.call import Implementation, run
-from ascendstep.ops.operands import as_operand
+from ascendstep.launch.call import Implementation, run
+from ascendstep.launch.operands import as_operand
+from ascendstep.runtime.device import Device
+from ascendstep.runtime.streams import Stream
+from ascendstep.runtime.tensor import as_shape
 from ascendstep.spec import mask_bytes, specs
-from ascendstep.streams import Stream
-from ascendstep.tensor import as_shape
 
 
 def dropout_gen_mask_v2(

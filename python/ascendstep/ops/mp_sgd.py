@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ascendstep.aclnn.arguments import as_list
-from ascendstep.device import Device
 from ascendstep.errors import PARAM_INVALID, ArgumentError, blaming
-from ascendstep.ops.call import Redirected, run
-from ascendstep.ops.operands import Operand, as_operand
+from ascendstep.launch.arguments import as_list
+from ascendstep.launch.call import Redirected, run
+from ascendstep.launch.operands import Operand, as_operand
+from ascendstep.runtime.device import Device
+from ascendstep.runtime.streams import Stream
 from ascendstep.spec import specs
-from ascendstep.streams import Stream
 
 
 def multi_mp_sgd_update(

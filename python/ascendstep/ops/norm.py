@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ascendstep.aclnn.arguments import as_list
-from ascendstep.device import Device
 from ascendstep.errors import PARAM_INVALID, PARAM_NULLPTR, ArgumentError, blaming
-from ascendstep.ops.call import run
-from ascendstep.ops.operands import as_operand
+from ascendstep.launch.arguments import as_list
+from ascendstep.launch.call import run
+from ascendstep.launch.operands import as_operand
+from ascendstep.runtime.device import Device
+from ascendstep.runtime.streams import Stream
+from ascendstep.runtime.tensor import Tensor
 from ascendstep.spec import specs
-from ascendstep.streams import Stream
-from ascendstep.tensor import Tensor
 
 # What the second of the two sums counts in.
 SECOND_SUM_UNIT = 2.0**168

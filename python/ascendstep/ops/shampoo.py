@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ascendstep.aclnn.arguments import as_list
-from ascendstep.device import Device
 from ascendstep.errors import PARAM_NULLPTR, ArgumentError, blaming
-from ascendstep.ops.call import run
+from ascendstep.launch.arguments import as_list
+from ascendstep.launch.call import run
+from ascendstep.runtime.device import Device
+from ascendstep.runtime.streams import Stream
 from ascendstep.spec import specs
-from ascendstep.streams import Stream
 
 
 def shampoo_smooth(

@@ -6,11 +6,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ascendstep.device import Device
 from ascendstep.errors import blaming
-from ascendstep.ops.call import run
+from ascendstep.launch.call import run
+from ascendstep.runtime.device import Device
+from ascendstep.runtime.streams import Stream
 from ascendstep.spec import specs
-from ascendstep.streams import Stream
 
 
 def multi_adam_w(

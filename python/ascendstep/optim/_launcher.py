@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ascendstep.aclnn.standing import StandingCall
-from ascendstep.device import Device
 from ascendstep.dtypes import as_dtype
-from ascendstep.memory import Memory, address_of
-from ascendstep.ops.call import run
+from ascendstep.launch.call import run
+from ascendstep.launch.standing import StandingCall
+from ascendstep.runtime.device import Device
+from ascendstep.runtime.memory import Memory, address_of
+from ascendstep.runtime.tensor import Tensor
 from ascendstep.spec import MAX_LIST_LENGTH, Spec, specs
-from ascendstep.tensor import Tensor
 
 Launch = Callable[[], None]
 # An address, a shape and a dtype.

@@ -6,8 +6,8 @@ import operator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ascendstep.aclnn.arguments import as_float
 from ascendstep.errors import PARAM_INVALID, ArgumentError
+from ascendstep.launch.arguments import as_float
 
 Graft = Literal["sgd", "adam"]
 

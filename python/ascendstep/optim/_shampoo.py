@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ascendstep.aclnn.arguments import as_list
-from ascendstep.device import Device
 from ascendstep.errors import PARAM_INVALID, ArgumentError, Error, blaming
-from ascendstep.ops.aliasing import check_aliasing
-from ascendstep.ops.call import place
+from ascendstep.launch.aliasing import check_aliasing
+from ascendstep.launch.arguments import as_list
+from ascendstep.launch.call import place
+from ascendstep.launch.operands import ArrayOperand, Operand, TensorOperand, as_operand
 from ascendstep.ops.norm import norm_of
-from ascendstep.ops.operands import ArrayOperand, Operand, TensorOperand, as_operand
 from ascendstep.optim._launcher import Launcher
 from ascendstep.optim._settings import Graft, Settings, fraction, number
 from ascendstep.optim._sides import SIDES, Fallback, fallbacks_in, state_shapes
 from ascendstep.optim._stages import LARGEST_NORM, Member, due_sides, plan_roots, plan_statistics, plan_update
+from ascendstep.runtime.device import Device
+from ascendstep.runtime.tensor import Shape, Tensor, to_device
 from ascendstep.spec import MAX_DIMENSIONS, specs
-from ascendstep.tensor import Shape, Tensor, to_device
 
 ByTag = float | Mapping[Any, float] | Callable[[Any], float]
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError
 from ascendstep.optim._settings import Settings
-from ascendstep.tensor import Shape
+from ascendstep.runtime.tensor import Shape
 
 SideName = Literal["left", "right"]
 SIDES: tuple[SideName, ...] = ("left", "right")

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from ascendstep import ops
-from ascendstep.device import Device
 from ascendstep.errors import ArgumentError
+from ascendstep.runtime.device import Device
+from ascendstep.runtime.tensor import Tensor, empty, to_device
 from ascendstep.spec import Parameter
-from ascendstep.tensor import Tensor, empty, to_device
 from ascendstep.verification.cases.case import Case
 from ascendstep.verification.cases.plan import TensorPlan, options, plan_tensors
 from ascendstep.verification.notation import Shape

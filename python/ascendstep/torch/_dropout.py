@@ -8,9 +8,9 @@ from typing import Any
 import torch
 
 from ascendstep import ops
-from ascendstep.device import Device
 from ascendstep.errors import PARAM_INVALID, ArgumentError
-from ascendstep.ops.operands import as_operand
+from ascendstep.launch.operands import as_operand
+from ascendstep.runtime.device import Device
 from ascendstep.spec import mask_bytes
 from ascendstep.torch.placement import device_for
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch.optim.optimizer import ParamsT
 
-from ascendstep.aclnn.arguments import as_list
-from ascendstep.device import Device
 from ascendstep.errors import PARAM_INVALID, ArgumentError
+from ascendstep.launch.arguments import as_list
+from ascendstep.runtime.device import Device
 from ascendstep.spec import specs
 from ascendstep.torch.batch import Batch, Launch
 from ascendstep.torch.optimizer import FusedOptimizer, Group

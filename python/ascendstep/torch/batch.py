@@ -11,16 +11,16 @@ from typing import Any
 
 import torch
 
-from ascendstep.aclnn.standing import StandingCall
-from ascendstep.device import Device
 from ascendstep.dtypes import as_dtype
 from ascendstep.errors import PARAM_INVALID, ArgumentError
-from ascendstep.memory import Memory
-from ascendstep.ops.aliasing import check_aliasing
-from ascendstep.ops.call import place, run
-from ascendstep.ops.operands import as_operand
+from ascendstep.launch.aliasing import check_aliasing
+from ascendstep.launch.call import place, run
+from ascendstep.launch.operands import as_operand
+from ascendstep.launch.standing import StandingCall
+from ascendstep.runtime.device import Device
+from ascendstep.runtime.memory import Memory
+from ascendstep.runtime.tensor import Tensor
 from ascendstep.spec import Spec
-from ascendstep.tensor import Tensor
 from ascendstep.torch.layout import addresses_of, is_dense, layouts_of, lies_like, strides_of
 from ascendstep.torch.placement import device_for
 from ascendstep.torch.sharding import is_dtensor, local, local_gradient, sharding_of

@@ -13,9 +13,9 @@ import torch
 from torch._compile import _disable_dynamo
 from torch.optim.optimizer import ParamsT
 
-from ascendstep.device import Device
-from ascendstep.devices import get_device
 from ascendstep.errors import PARAM_INVALID, ArgumentError, blaming
+from ascendstep.runtime.device import Device
+from ascendstep.runtime.devices import get_device
 from ascendstep.spec import MAX_LIST_LENGTH
 from ascendstep.torch.batch import Batch, BatchPlan, Launch, check_parameter
 from ascendstep.torch.controls import Controls, loss_scaling

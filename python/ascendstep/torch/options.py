@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from ascendstep.aclnn.arguments import as_float
 from ascendstep.errors import PARAM_INVALID, ArgumentError
+from ascendstep.launch.arguments import as_float
 
 _FLOAT32_MAX = torch.finfo(torch.float32).max
 

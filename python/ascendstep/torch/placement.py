@@ -6,7 +6,7 @@ import os
 
 import torch
 
-from ascendstep.device import Device
+from ascendstep.runtime.device import Device
 
 
 def device_for(tensor: torch.Tensor, requested: Device | str | None) -> Device | str | None:

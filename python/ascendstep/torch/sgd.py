@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch.optim.optimizer import ParamsT
 
-from ascendstep.device import Device
 from ascendstep.errors import PARAM_INVALID, ArgumentError
+from ascendstep.runtime.device import Device
 from ascendstep.spec import specs
 from ascendstep.torch.batch import Batch, Launch
 from ascendstep.torch.optimizer import FusedOptimizer, Group

@@ -10,7 +10,6 @@ from typing import Any
 import torch
 from torch.optim.optimizer import ParamsT
 
-from ascendstep.device import Device
 from ascendstep.errors import PARAM_INVALID, ArgumentError, blaming
 from ascendstep.ops.norm import norm_of
 from ascendstep.optim import Fallback, StepReport
@@ -18,6 +17,7 @@ from ascendstep.optim._launcher import Launcher
 from ascendstep.optim._settings import Graft, Settings
 from ascendstep.optim._sides import SIDES, fallbacks_in, state_shapes
 from ascendstep.optim._stages import LARGEST_NORM, Member, due_sides, plan_roots, plan_statistics, plan_update
+from ascendstep.runtime.device import Device
 from ascendstep.torch.batch import Batch, BatchPlan, Launch
 from ascendstep.torch.optimizer import FusedOptimizer, Group
 from ascendstep.torch.options import check_number

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from ascendstep.ops.torch_npu_operand import PLAIN_FORMATS
+from ascendstep.launch.torch_npu_operand import PLAIN_FORMATS
 from ascendstep.torch_npu._on_cpu import OnCpu
 from ascendstep.torch_npu._overrides import override
 from ascendstep.torch_npu._recurrent import gru_cell, lstm_cell

@@ -11,8 +11,8 @@ from importlib import metadata
 from pathlib import Path
 
 from ascendstep import paths
-from ascendstep.cann.package import SEARCH_PATH, read_package
 from ascendstep.errors import DeviceError
+from ascendstep.runtime.cann.package import SEARCH_PATH, read_package
 from ascendstep.torch_npu import _libraries, _placements
 
 _STARTUP = Path(__file__).parent / "startup"

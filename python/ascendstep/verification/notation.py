@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendstep.errors import ArgumentError
-from ascendstep.tensor import host_array
+from ascendstep.runtime.tensor import host_array
 
 Array = NDArray[Any]
 DType = np.dtype[Any]

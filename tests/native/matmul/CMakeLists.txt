@@ -7,7 +7,7 @@ add_executable(matmul_tests test_products.cpp test_rules.cpp test_tiling.cpp tes
 target_compile_definitions(matmul_tests PRIVATE TWIN_KERNELS=kCheckedKernels)
 target_link_libraries(matmul_tests PRIVATE check_main ascendc_sim host_common host_cpu unchecked_twin unchecked_core
                                            loops_portable)
-target_include_directories(matmul_tests PRIVATE ${PROJECT_SOURCE_DIR}/sim/host)
+target_include_directories(matmul_tests PRIVATE ${PROJECT_SOURCE_DIR}/host)
 foreach(target unchecked_twin matmul_tests)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()

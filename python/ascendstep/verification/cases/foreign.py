@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ascendstep import aclnn
-from ascendstep.cann.prototypes import Argument, find_prototype
+from ascendstep.aclnn.prototypes import Argument, find_prototype
 from ascendstep.errors import ArgumentError
 from ascendstep.spec import Function, Parameter, Spec, snake_case
 from ascendstep.verification.cases.case import Operator

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ascendstep.memory import Memory
-from ascendstep.tensor import Tensor, to_device
+from ascendstep.runtime.memory import Memory
+from ascendstep.runtime.tensor import Tensor, to_device
 from ascendstep.verification.notation import Array, bits_of
 from ascendstep.verification.running.inputs import filled
 

@@ -10,8 +10,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from ascendstep import golden, ops
-from ascendstep.devices import get_device
 from ascendstep.errors import ArgumentError
+from ascendstep.runtime.devices import get_device
 from ascendstep.verification.cases.case import Case, Operator
 from ascendstep.verification.comparison.result import Finding
 from ascendstep.verification.notation import Array, as_array, bits_of

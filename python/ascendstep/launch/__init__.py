@@ -1,0 +1,1 @@
+"""From the caller's tensors to an enqueued kernel."""

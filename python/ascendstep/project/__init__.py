@@ -1,0 +1,1 @@
+"""An operator project: generating code from its specs, and building it with CANN."""

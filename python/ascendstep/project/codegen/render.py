@@ -1,0 +1,50 @@
+"""Fills the templates."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ascendstep.project.codegen import signatures
+from ascendstep.project.codegen.rules import rules
+from ascendstep.spec import MAX_DIMENSIONS, MAX_LIST_LENGTH, parse_spec, snake_case
+
+# op_api/ and op_host/ are compiled for every device. sim/ stands in for what CANN would generate.
+PER_OPERATOR = {
+    "include/aclnnop/{spec.header}": "public.h.j2",
+    "op_api/{spec.name}.cpp": "wrapper.cpp.j2",
+    "op_host/{spec.name}_def.h": "def.h.j2",
+    "op_host/{spec.name}_def.cpp": "def.cpp.j2",
+    "sim/aclnn_{spec.kernel}.h": "inner.h.j2",
+    "sim/aclnn_{spec.kernel}.cpp": "inner.cpp.j2",
+}
+WHOLE = {
+    "share/operators.h": "declarations.h.j2",
+    "operators.md": "reference.md.j2",
+    "matrix_kernels.txt": "matrix_kernels.txt.j2",
+}
+
+
+def render(documents: Mapping[str, Any]) -> dict[str, str]:
+    """The text of each generated file, by its path."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals.update(c=signatures, rules=rules, max_list=MAX_LIST_LENGTH, max_dimensions=MAX_DIMENSIONS)
+    environment.filters["snake_case"] = snake_case
+    specs = [parse_spec(name, document) for name, document in documents.items()]
+    files = {path: environment.get_template(template).render(specs=specs) for path, template in WHOLE.items()}
+    files["share/specs.json"] = json.dumps(documents)
+    for spec in specs:
+        banner = f"// Generated from specs/{spec.name}.yaml. Do not edit.\n"
+        for path, template in PER_OPERATOR.items():
+            files[path.format(spec=spec)] = banner + environment.get_template(template).render(spec=spec)
+    return files

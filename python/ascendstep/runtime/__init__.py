@@ -1,0 +1,1 @@
+"""The binding, and the devices, memory, streams and tensors behind it."""

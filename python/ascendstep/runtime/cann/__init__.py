@@ -1,0 +1,1 @@
+"""An installed CANN: its toolkit, and our operator package in it."""

@@ -1,0 +1,192 @@
+"""One of two ranks of tests/torch/test_torch_distributed.py: `python torch_ranks.py RANK FOLDER`.
+
+Each scenario trains on this rank's half of every batch, and saves the whole model's weights.
+"""
+
+import datetime
+import sys
+from pathlib import Path
+
+import torch
+import torch.distributed as dist
+
+from torch_steps import KINDS, ours
+
+STEPS = 6
+# In this step, only the gradient of the last output, which rank 1 owns when it is sharded, is not finite.
+BAD_STEP = 2
+OPTIONS = {"max_grad_norm": 0.5}
+
+
+def make_model(dtype=torch.float32):
+    torch.manual_seed(0)
+    # The rows do not divide evenly, and the layer with one row leaves rank 1 an empty shard.
+    layers = [torch.nn.Linear(4, 7), torch.nn.Tanh(), torch.nn.Linear(7, 1), torch.nn.Linear(1, 3)]
+    return torch.nn.Sequential(*layers).to(dtype)
+
+
+def train(model, optimizer, steps=range(STEPS), halves=(0, 1), scaler=None):
+    *_, bias = model.parameters()
+    for step in steps:
+        optimizer.zero_grad()
+        data = torch.randn(2, 8, 7, generator=torch.Generator().manual_seed(step)).to(bias.dtype)
+        for half in halves:
+            loss = (model(data[half, :, :4]) - data[half, :, 4:]).float().square().mean() / len(halves)
+            (scaler.scale(loss) if scaler else loss).backward()
+        if step == BAD_STEP:
+            spoil_last_element(bias.grad)
+        if scaler:
+            scaler.step(optimizer)
+            scaler.update()
+        else:
+            optimizer.step()
+
+
+def spoil_last_element(grad):
+    if not hasattr(grad, "to_local"):
+        grad[-1] = torch.inf
+    elif dist.get_rank() == 1 or grad.to_local().shape == grad.shape:
+        grad.to_local()[-1] = torch.inf
+
+
+def make_scaler():
+    return torch.amp.GradScaler("cpu", init_scale=256)
+
+
+def weights_of(model):
+    return [param.full_tensor() if hasattr(param, "full_tensor") else param.detach() for param in model.parameters()]
+
+
+def ddp(kind, rank, folder):
+    model = torch.nn.parallel.DistributedDataParallel(make_model(), gradient_as_bucket_view=True)
+    train(model, ours(kind, model.parameters(), **OPTIONS), halves=[rank])
+    return weights_of(model)
+
+
+def make_zero(kind, model, **options):
+    from torch.distributed.optim import ZeroRedundancyOptimizer
+
+    optimizer_class = type(ours(kind, model.parameters()))
+    return ZeroRedundancyOptimizer(model.parameters(), optimizer_class, lr=0.01, **KINDS[kind], **options)
+
+
+def zero(kind, rank, folder):
+    model = torch.nn.parallel.DistributedDataParallel(make_model())
+    train(model, make_zero(kind, model, **OPTIONS, parameters_as_bucket_view=True), halves=[rank])
+    return weights_of(model)
+
+
+def zero_with_an_idle_rank(kind, rank, folder):
+    model = torch.nn.Linear(3, 3, bias=False)
+    torch.nn.init.zeros_(model.weight)
+    optimizer = make_zero(kind, model, **OPTIONS)
+    model.weight.grad = torch.ones(3, 3)
+    optimizer.step()
+    return optimizer.optim.grad_norm
+
+
+def zero_in_float16_resumed(kind, rank, folder):
+    model, scaler = make_model(torch.float16), make_scaler()
+    first = make_zero(kind, model, **OPTIONS)
+    train(model, first, range(4), scaler=scaler)
+    first.consolidate_state_dict()
+    if rank == 0:
+        torch.save(first.state_dict(), folder / "zero.pt")
+    dist.barrier()
+    second = make_zero(kind, model, **OPTIONS)
+    second.load_state_dict(torch.load(folder / "zero.pt", weights_only=True))
+    train(model, second, range(4, STEPS), scaler=scaler)
+    return weights_of(model)
+
+
+def sharded(model, mesh_shape=(2,), **options):
+    from torch.distributed.fsdp import fully_shard
+
+    mesh = dist.init_device_mesh("cpu", mesh_shape, mesh_dim_names=("replicate", "shard")[-len(mesh_shape) :])
+    fully_shard(model[0], mesh=mesh)
+    return fully_shard(model, mesh=mesh, **options)
+
+
+def fsdp(kind, rank, folder, mesh_shape=(2,)):
+    model = sharded(make_model(), mesh_shape)
+    train(model, ours(kind, model.parameters(), **OPTIONS), halves=[rank])
+    return weights_of(model)
+
+
+def fsdp_with_replicas(kind, rank, folder):
+    return fsdp(kind, rank, folder, mesh_shape=(2, 1))
+
+
+def fsdp_with_whole_parameters(kind, rank, folder):
+    model = make_model()
+    model = sharded(model, ignored_params=set(model[2].parameters()))
+    train(model, ours(kind, model.parameters(), **OPTIONS))
+    return weights_of(model)
+
+
+def fsdp_with_a_scaler(kind, rank, folder):
+    model = sharded(make_model())
+    train(model, ours(kind, model.parameters()), halves=[rank], scaler=make_scaler())
+    return weights_of(model)
+
+
+def fsdp_in_bfloat16_resumed(kind, rank, folder):
+    import torch.distributed.checkpoint as checkpoint
+    from torch.distributed.checkpoint.state_dict import get_state_dict, set_state_dict
+
+    ends = []
+    for resuming in (False, True):
+        model = sharded(make_model(torch.bfloat16))
+        optimizer = ours(kind, model.parameters(), **OPTIONS)
+        if not resuming:
+            train(model, optimizer, range(4), [rank])
+        state = dict(zip(("model_state_dict", "optim_state_dict"), get_state_dict(model, optimizer), strict=True))
+        if resuming:
+            checkpoint.load(state, checkpoint_id=folder / kind)
+            set_state_dict(model, optimizer, **state)
+        else:
+            checkpoint.save(state, checkpoint_id=folder / kind)
+        train(model, optimizer, range(4, STEPS), [rank])
+        ends.append([t.full_tensor() if t.dim() else t for s in optimizer.state.values() for _, t in sorted(s.items())])
+    return ends
+
+
+def partial_gradients(kind, rank, folder):
+    from torch.distributed.tensor import DTensor, Partial, Replicate
+
+    mesh = dist.init_device_mesh("cpu", (2,))
+    param = torch.nn.Parameter(DTensor.from_local(torch.zeros(4), mesh, [Replicate()]))
+    param.grad = DTensor.from_local(torch.full((4,), rank + 1.0), mesh, [Partial()])
+    optimizer = ours(kind, [param], **OPTIONS)
+    optimizer.step()
+    return optimizer.grad_norm
+
+
+SCENARIOS = [
+    ddp,
+    zero,
+    zero_with_an_idle_rank,
+    zero_in_float16_resumed,
+    fsdp,
+    fsdp_with_replicas,
+    fsdp_with_whole_parameters,
+    fsdp_with_a_scaler,
+    fsdp_in_bfloat16_resumed,
+    partial_gradients,
+]
+
+
+def main(rank, folder):
+    import shampoo_ranks
+
+    store = f"file://{folder}/store"
+    dist.init_process_group("gloo", store, datetime.timedelta(seconds=120), world_size=2, rank=rank)
+    results = {(run.__name__, kind): run(kind, rank, folder) for run in SCENARIOS for kind in KINDS}
+    results |= {(run.__name__, "Shampoo"): run(rank, folder) for run in shampoo_ranks.SCENARIOS}
+    torch.save(results, folder / f"rank{rank}.pt")
+    dist.barrier()
+    dist.destroy_process_group()
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]), Path(sys.argv[2]))
