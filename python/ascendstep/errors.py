@@ -34,8 +34,8 @@ class KernelError(DeviceError):
 
 
 @contextlib.contextmanager
-def blaming(function: str) -> Iterator[None]:
-    """Puts the name of the function in front of a refusal."""
+def error_context(function: str) -> Iterator[None]:
+    """Puts the name of `function` in front of the message of an `ArgumentError`."""
     try:
         yield
     except ArgumentError as error:

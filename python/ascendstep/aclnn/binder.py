@@ -10,7 +10,7 @@ from typing import Any
 from ascendstep import paths
 from ascendstep.aclnn.prototypes import Argument, Prototype, find_prototype, parse_prototype
 from ascendstep.aclnn.raw import phase_one, phase_two
-from ascendstep.errors import ArgumentError, DeviceError, blaming
+from ascendstep.errors import ArgumentError, DeviceError, error_context
 from ascendstep.launch.arguments import as_list, is_convertible
 from ascendstep.launch.call import place
 from ascendstep.launch.operands import Operand, as_operand
@@ -72,7 +72,7 @@ class Operator:
 
     def __call__(self, *values: Any, device: Device | str | None = None, stream: Stream | None = None) -> None:
         """Takes the C arguments, outputs included. Tensors may be NumPy arrays, torch tensors or device tensors."""
-        with blaming(self.name):
+        with error_context(self.name):
             if len(values) != len(self.arguments):
                 names = ", ".join(argument.name for argument in self.arguments)
                 raise ArgumentError(f"given {len(values)} arguments, but takes {len(self.arguments)}: {names}")

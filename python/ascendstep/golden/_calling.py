@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from ascendstep.errors import PARAM_INVALID, ArgumentError, blaming
+from ascendstep.errors import PARAM_INVALID, ArgumentError, error_context
 from ascendstep.runtime.tensor import Tensor, host_array, to_device
 from ascendstep.runtime.torch_arrays import is_torch, to_torch
 from ascendstep.spec import specs
@@ -23,7 +23,7 @@ def model(function: Function) -> Function:
     @functools.wraps(function)
     def call(*positional: Any, **keywords: Any) -> Any:
         given = signature.bind(*positional, **keywords).arguments
-        with blaming(function.__name__):
+        with error_context(function.__name__):
             arguments = {name: _map(functools.partial(host_array, name), value) for name, value in given.items()}
             _check_shapes(function.__name__, arguments)
             outputs = function(**arguments)

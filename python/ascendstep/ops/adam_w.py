@@ -8,7 +8,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from ascendstep.errors import PARAM_INVALID, ArgumentError, blaming
+from ascendstep.errors import PARAM_INVALID, ArgumentError, error_context
 from ascendstep.launch.arguments import as_float
 from ascendstep.launch.call import Implementation, is_number, run
 from ascendstep.launch.kept_plans import KeptPlans, key_of
@@ -68,7 +68,7 @@ def apply_adam_w(
         return var, m, v
 
     spec = specs()["apply_adam_w"]
-    with blaming("apply_adam_w"):
+    with error_context("apply_adam_w"):
         weights = as_operand("var", var)
         if weights.dtype.name not in spec.dtypes:
             raise ArgumentError(f"var is {weights.dtype}, but must be float32, float16 or bfloat16", PARAM_INVALID)

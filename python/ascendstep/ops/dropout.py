@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ascendstep.errors import PARAM_INVALID, ArgumentError, OutOfMemoryError, blaming
+from ascendstep.errors import PARAM_INVALID, ArgumentError, OutOfMemoryError, error_context
 from ascendstep.launch.call import Implementation, run
 from ascendstep.launch.operands import as_operand
 from ascendstep.runtime.device import Device
@@ -32,7 +32,7 @@ def dropout_gen_mask_v2(
 
     `seed` and `offset` are 64-bit, signed or not. `golden.dropout_gen_mask_v2` defines the bits.
     """
-    with blaming("dropout_gen_mask_v2"):
+    with error_context("dropout_gen_mask_v2"):
         lengths = as_shape(shape)
         if out is None:
             out = _new_mask(lengths)
@@ -54,7 +54,7 @@ def dropout_do_mask(
     implementation: Implementation = "ascendstep",
 ) -> Any:
     """`x` / (1 - `prob`) where the mask keeps, and 0 elsewhere. `out` may be `x`."""
-    with blaming("dropout_do_mask"):
+    with error_context("dropout_do_mask"):
         source = as_operand("x", x)
         if out is None:
             out = source.new(source.shape, source.dtype)

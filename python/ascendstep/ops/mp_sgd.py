@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ascendstep.errors import PARAM_INVALID, ArgumentError, blaming
+from ascendstep.errors import PARAM_INVALID, ArgumentError, error_context
 from ascendstep.launch.arguments import as_list
 from ascendstep.launch.call import Redirected, run
 from ascendstep.launch.operands import Operand, as_operand
@@ -70,7 +70,7 @@ def _update(
 ) -> list[Any]:
     spec = specs()["multi_mp_sgd_update"]
     names = [spec.parameter(name).python for name in spec.functions[function].interleave["data"]]
-    with blaming(function):
+    with error_context(function):
         items = as_list("data", data)
         count, left_over = divmod(len(items), len(names))
         if left_over:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ascendstep.errors import PARAM_INVALID, PARAM_NULLPTR, ArgumentError, blaming
+from ascendstep.errors import PARAM_INVALID, PARAM_NULLPTR, ArgumentError, error_context
 from ascendstep.launch.arguments import as_list
 from ascendstep.launch.call import run
 from ascendstep.launch.operands import as_operand
@@ -32,7 +32,7 @@ def multi_norm(
     Returns `sums`, or a new tensor. With `accumulate` it adds to `sums`. Give the result to `multi_adam_w` or
     `multi_sgd`, which read it on the device, or to `norm_of`.
     """
-    with blaming("multi_norm"):
+    with error_context("multi_norm"):
         items = as_list("tensors", tensors)
         if sums is None:
             if accumulate:
@@ -47,7 +47,7 @@ def multi_norm(
 
 def norm_of(sums: Any) -> float:
     """The L2 norm that a result of `multi_norm` stands for, after waiting for it. Not finite if an element was not."""
-    with blaming("norm_of"):
+    with error_context("norm_of"):
         operand = as_operand("sums", sums)
         if operand.dtype != np.float32 or math.prod(operand.shape) != 2:
             raise ArgumentError(

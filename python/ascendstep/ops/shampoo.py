@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ascendstep.errors import PARAM_NULLPTR, ArgumentError, blaming
+from ascendstep.errors import PARAM_NULLPTR, ArgumentError, error_context
 from ascendstep.launch.arguments import as_list
 from ascendstep.launch.call import run
 from ascendstep.runtime.device import Device
@@ -28,7 +28,7 @@ def shampoo_smooth(
 
     `golden.shampoo_smooth` has the equations.
     """
-    with blaming("shampoo_smooth"):
+    with error_context("shampoo_smooth"):
         if squares is not None and square_rates is None:
             raise ArgumentError("square_rates is None, but is required with squares", PARAM_NULLPTR)
         items = as_list("grads", grads)
@@ -59,7 +59,7 @@ def shampoo_statistics(
     All are float32. G is a gradient seen as first dimension x rest. A side of one dimension keeps only the diagonal.
     """
     values = {"grads": grads, "lefts": lefts, "rights": rights, "decay": decay, "block_size": block_size}
-    with blaming("shampoo_statistics"):
+    with error_context("shampoo_statistics"):
         run(specs()["shampoo_statistics"], values, device, stream)
     return lefts, rights
 
@@ -79,7 +79,7 @@ def inverse_fourth_root(
     A ridge is one float32 for each matrix, and starts as 0. It stays 0 if all went well. Otherwise it is the share of
     the matrix's norm that had to be added to the diagonal, or -1 if nothing helped and the root is as it was.
     """
-    with blaming("inverse_fourth_root"):
+    with error_context("inverse_fourth_root"):
         items = as_list("statistics", statistics)
         factors = [1.0] * len(items) if scales is None else scales
         values = {"statistics": items, "roots": roots, "ridges": ridges, "scales": factors, "eps": eps}
@@ -108,7 +108,7 @@ def shampoo_update(
     Weights may be of mixed dtypes. A 16-bit one needs a float32 master; a float32 one's is not touched, and may be
     None. `golden.shampoo_update` has the equations of grafting.
     """
-    with blaming("shampoo_update"):
+    with error_context("shampoo_update"):
         items = as_list("weights", weights)
         values = {
             "weights": items,

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ascendstep.errors import blaming
+from ascendstep.errors import error_context
 from ascendstep.launch.call import run
 from ascendstep.runtime.device import Device
 from ascendstep.runtime.streams import Stream
@@ -72,7 +72,7 @@ def multi_sgd(
 
 
 def _step(name: str, arguments: dict[str, Any]) -> Sequence[Any]:
-    with blaming(name):
+    with error_context(name):
         run(specs()[name], arguments, arguments["device"], arguments["stream"])
     weights: Sequence[Any] = arguments["weights"]
     return weights

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ascendstep.errors import PARAM_INVALID, ArgumentError, Error, blaming
+from ascendstep.errors import PARAM_INVALID, ArgumentError, Error, error_context
 from ascendstep.launch.aliasing import check_aliasing
 from ascendstep.launch.arguments import as_list
 from ascendstep.launch.call import place
@@ -96,7 +96,7 @@ class Shampoo:
         weight_decay: ByTag = 0.0,
         device: Device | str | None = None,
     ) -> None:
-        with blaming("Shampoo"):
+        with error_context("Shampoo"):
             self._settings = Settings(
                 eps=eps,
                 diagonal_threshold=diagonal_threshold,
@@ -142,7 +142,7 @@ class Shampoo:
         `schedule_factor` multiplies the learning rates. The host waits once, for the gradients' norm.
         """
         parameters = self._parameters("step")
-        with blaming("Shampoo.step"):
+        with error_context("Shampoo.step"):
             factor = number("schedule_factor", schedule_factor, lowest=-1e30)
             grads = list(map(_unless_scalar, as_list("gradients", gradients)))
             if len(grads) != len(parameters):
@@ -189,7 +189,7 @@ class Shampoo:
         parameters = self._parameters("load")
         targets = {f"{slot} of {p.name}": tensor for p in parameters for slot, tensor in p.state.items()}
         wanted = {name: (shape, np.int64) for name, shape in zip(_HEADER, [(), (), (len(parameters),)], strict=True)}
-        with blaming("Shampoo.load"):
+        with error_context("Shampoo.load"):
             arrays = _checked_state(tensors, wanted | {name: (t.shape, np.float32) for name, t in targets.items()})
         for target, array in zip(targets.values(), arrays[len(_HEADER) :], strict=True):
             target.copy_from(array)

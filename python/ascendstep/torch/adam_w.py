@@ -25,7 +25,7 @@ class AdamW(FusedOptimizer):
     step of CPU tensors elsewhere, such as on `sim`. `foreach`, `capturable` and `fused` make no difference.
     """
 
-    _telling_options = ("betas", "eps", "amsgrad")
+    _required_options = ("betas", "eps", "amsgrad")
 
     def __init__(
         self,

@@ -134,7 +134,7 @@ class BatchPlan:
         self.in_place = on_host == self.device.shares_host_memory and all(map(is_dense, weights))
         self.calls: dict[Spec, tuple[StandingCall, list[Any], list[int]]] = {}
         self._layouts = layouts_of(weights)
-        self._whereabouts = _whereabouts(weights, self._state_lists(states))
+        self._addresses = _addresses(weights, self._state_lists(states))
         # A tensor of another size could be given the address of one that was freed.
         self._freed: list[object] = []
         self._watches = [weakref.ref(state[slot], self._freed.append) for state in states for slot in slots]
@@ -148,7 +148,7 @@ class BatchPlan:
         weights = list(map(local, params)) if self.sharded else params
         try:
             lists = self._state_lists(list(map(state.__getitem__, params)))
-            if self._freed or _whereabouts(weights, lists) != self._whereabouts:
+            if self._freed or _addresses(weights, lists) != self._addresses:
                 return None
         except (KeyError, TypeError, RuntimeError):
             return None
@@ -178,5 +178,5 @@ class BatchPlan:
         return [index for index, (found, planned) in enumerate(rows) if found != planned]
 
 
-def _whereabouts(weights: list[torch.Tensor], state: Mapping[str, list[torch.Tensor]]) -> list[list[Any]]:
+def _addresses(weights: list[torch.Tensor], state: Mapping[str, list[torch.Tensor]]) -> list[list[Any]]:
     return [strides_of(weights), addresses_of(weights), *map(addresses_of, state.values())]

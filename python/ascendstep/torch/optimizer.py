@@ -13,7 +13,7 @@ import torch
 from torch._compile import _disable_dynamo
 from torch.optim.optimizer import ParamsT
 
-from ascendstep.errors import PARAM_INVALID, ArgumentError, blaming
+from ascendstep.errors import PARAM_INVALID, ArgumentError, error_context
 from ascendstep.runtime.device import Device
 from ascendstep.runtime.devices import get_device
 from ascendstep.spec import MAX_LIST_LENGTH
@@ -41,7 +41,7 @@ class FusedOptimizer(torch.optim.Optimizer):
     # Even without `max_grad_norm`, so that a gradient that is not finite skips the step.
     _always_takes_norm: ClassVar[bool] = False
     # A saved group without one of these comes from another kind of optimizer.
-    _telling_options: ClassVar[Sequence[str]] = ()
+    _required_options: ClassVar[Sequence[str]] = ()
 
     def __init__(
         self, params: ParamsT, defaults: Group, max_grad_norm: float | None, device: Device | str | None
@@ -81,7 +81,7 @@ class FusedOptimizer(torch.optim.Optimizer):
 
     def add_param_group(self, param_group: Group) -> None:
         if isinstance(param_group, dict):
-            with blaming(type(self).__name__):
+            with error_context(type(self).__name__):
                 self._check_options({**self.defaults, **param_group}, lowest_rate=0.0)
         super().add_param_group(param_group)
 
@@ -96,7 +96,7 @@ class FusedOptimizer(torch.optim.Optimizer):
         if closure is not None:
             with torch.enable_grad():
                 loss = closure()
-        with torch.no_grad(), blaming(type(self).__name__):
+        with torch.no_grad(), error_context(type(self).__name__):
             batches = [batch for index in range(len(self.param_groups)) for batch in self._batches(index)]
             for launch in [*self._prepare_controls(batches, npu_scaler), *self._prepare(batches)]:
                 launch()
@@ -109,7 +109,7 @@ class FusedOptimizer(torch.optim.Optimizer):
         states: dict[torch.Tensor, Any] = {}
 
         def take_states(_: object, saved: dict[str, Any]) -> dict[str, Any]:
-            with torch.no_grad(), blaming(f"{type(self).__name__}.load_state_dict"):
+            with torch.no_grad(), error_context(f"{type(self).__name__}.load_state_dict"):
                 groups = self._loaded_groups(saved)
                 states.update(self._loaded_states(saved["state"], groups))
             return {"state": {}, "param_groups": groups}
@@ -239,7 +239,7 @@ class FusedOptimizer(torch.optim.Optimizer):
                 raise ArgumentError(
                     f"the state has format {theirs[_FORMAT_KEY]}, and needs a newer ascendstep", PARAM_INVALID
                 )
-            if lacking := [option for option in self._telling_options if option not in theirs]:
+            if lacking := [option for option in self._required_options if option not in theirs]:
                 raise ArgumentError(
                     f"the saved groups lack {', '.join(lacking)}, so they are another optimizer's", PARAM_INVALID
                 )

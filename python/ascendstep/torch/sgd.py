@@ -26,7 +26,7 @@ class SGD(FusedOptimizer):
     `max_grad_norm` and `device` are as for `AdamW`. `foreach` and `fused` make no difference.
     """
 
-    _telling_options = ("momentum", "dampening", "nesterov")
+    _required_options = ("momentum", "dampening", "nesterov")
 
     def __init__(
         self,

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch.optim.optimizer import ParamsT
 
-from ascendstep.errors import PARAM_INVALID, ArgumentError, blaming
+from ascendstep.errors import PARAM_INVALID, ArgumentError, error_context
 from ascendstep.ops.norm import norm_of
 from ascendstep.optim import Fallback, StepReport
 from ascendstep.optim._launcher import Launcher
@@ -42,7 +42,7 @@ class Shampoo(FusedOptimizer):
     """
 
     _always_takes_norm = True
-    _telling_options = ("diagonal_threshold", "update_preconditioner_every")
+    _required_options = ("diagonal_threshold", "update_preconditioner_every")
     # By a parameter's id. None until the next refresh has looked.
     _groups_of_params: Mapping[int, Any] | None
 
@@ -106,7 +106,7 @@ class Shampoo(FusedOptimizer):
         self._groups_of_params = None
         group = self.param_groups[-1]
         try:
-            with blaming("Shampoo"):
+            with error_context("Shampoo"):
                 for param in group["params"]:
                     self._state_layout(group, param)
         except ArgumentError:
