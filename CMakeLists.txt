@@ -28,7 +28,7 @@ set(NATIVE_DIR ascendstep/_native)
 
 include(cmake/generate.cmake)
 add_subdirectory(host/blas)
-add_subdirectory(sim/ascendc)
+add_subdirectory(sim)
 add_subdirectory(host)
 include(cmake/libraries.cmake)
 include(cmake/cann.cmake)

@@ -3,8 +3,8 @@
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS op_kernel/*.cpp)
 file(GLOB host_sources CONFIGURE_DEPENDS op_host/*.cpp op_api/*.cpp)
-# The runtime compiles the first, and the second is compiled for each device.
-list(FILTER host_sources EXCLUDE REGEX "/(recent_error|splitter)\\.cpp$")
+# The runtime compiles this one.
+list(FILTER host_sources EXCLUDE REGEX "/recent_error\\.cpp$")
 set(generated_sources ${GENERATED_FILES})
 list(FILTER generated_sources INCLUDE REGEX "\\.cpp$")
 
@@ -26,12 +26,12 @@ function(add_device_library name)
   install(TARGETS ${name} LIBRARY DESTINATION ${NATIVE_DIR}/lib)
 endfunction()
 
-add_library(kernels_sim OBJECT ${kernel_sources} op_host/splitter.cpp)
+add_library(kernels_sim OBJECT ${kernel_sources} op_host/elementwise/splitter.cpp)
 target_link_libraries(kernels_sim PRIVATE ascendc_sim host_common operator_includes)
 add_device_library(ascendstep_sim kernels_sim ascendc_sim host_sim)
 
 # Waking a thread costs far more than starting a core.
-add_library(splitter_cpu OBJECT op_host/splitter.cpp)
+add_library(splitter_cpu OBJECT op_host/elementwise/splitter.cpp)
 target_compile_definitions(splitter_cpu PRIVATE ASCENDSTEP_MIN_ELEMENTS_PER_CORE=16384)
 target_link_libraries(splitter_cpu PRIVATE host_common operator_includes)
 
@@ -43,7 +43,7 @@ list(REMOVE_ITEM simd_kernel_sources ${matrix_kernel_sources})
 
 # They share a library with kernels for which cpu/simd defines the same names differently, hence the renaming.
 add_library(unchecked_api INTERFACE)
-target_include_directories(unchecked_api INTERFACE sim/ascendc/include op_kernel)
+target_include_directories(unchecked_api INTERFACE ascendc/include op_kernel)
 target_compile_definitions(unchecked_api INTERFACE
   AscendC=UncheckedAscendC ascendstep=unchecked half=unchecked_half bfloat16_t=unchecked_bfloat16_t)
 target_compile_options(unchecked_api INTERFACE -fvisibility=hidden)
@@ -51,14 +51,14 @@ target_compile_options(unchecked_api INTERFACE -fvisibility=hidden)
 function(add_unchecked_part name)
   add_library(${name} OBJECT ${ARGN})
   target_link_libraries(${name} PRIVATE unchecked_api blas)
-  target_include_directories(${name} PRIVATE sim/ascendc/src cpu/include)
+  target_include_directories(${name} PRIVATE ascendc/src cpu/include)
   target_compile_options(${name} PRIVATE $<TARGET_PROPERTY:ascendc_sim,COMPILE_OPTIONS>)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 file(GLOB unchecked_sources CONFIGURE_DEPENDS cpu/core/*.cpp)
 list(FILTER unchecked_sources EXCLUDE REGEX "/pairs\\.cpp$")
-add_unchecked_part(unchecked_core ${unchecked_sources} sim/ascendc/src/product.cpp ${matrix_kernel_sources})
+add_unchecked_part(unchecked_core ${unchecked_sources} ascendc/src/product.cpp ${matrix_kernel_sources})
 set_source_files_properties(${matrix_kernel_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Each instruction set has a library to itself. In a shared one, the linker could pick the AVX-512 copy of an inline
@@ -68,7 +68,7 @@ function(add_cpu_library instruction_set)
   target_include_directories(kernels_${instruction_set} PRIVATE cpu/simd cpu/include op_kernel)
   target_compile_definitions(kernels_${instruction_set} PRIVATE ASCENDSTEP_SIMD)
   target_compile_options(kernels_${instruction_set} PRIVATE -fvisibility=hidden ${ARGN})
-  add_unchecked_part(loops_${instruction_set} sim/ascendc/src/arithmetic.cpp sim/ascendc/src/casts.cpp cpu/core/pairs.cpp)
+  add_unchecked_part(loops_${instruction_set} ascendc/src/arithmetic.cpp ascendc/src/casts.cpp cpu/core/pairs.cpp)
   target_compile_options(loops_${instruction_set} PRIVATE ${ARGN})
   add_device_library(ascendstep_cpu_${instruction_set}
     kernels_${instruction_set} loops_${instruction_set} unchecked_core splitter_cpu host_cpu)

@@ -3,7 +3,7 @@
 
 file(GLOB common_sources CONFIGURE_DEPENDS acl/*.cpp aclnn/*.cpp)
 add_library(host_common OBJECT ${common_sources} ${PROJECT_SOURCE_DIR}/op_api/recent_error.cpp)
-target_include_directories(host_common PUBLIC include ${PROJECT_SOURCE_DIR}/sim/ascendc/include
+target_include_directories(host_common PUBLIC include ${PROJECT_SOURCE_DIR}/ascendc/include ${PROJECT_SOURCE_DIR}/sim/include
                                               ${PROJECT_SOURCE_DIR}/op_api ${PROJECT_SOURCE_DIR}/cpu/include)
 target_link_libraries(host_common PUBLIC Threads::Threads blas)
 

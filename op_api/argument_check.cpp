@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdio>
 
-#include "work_split.h"
+#include "elementwise/work_split.h"
 
 namespace ascendstep {
 namespace {

@@ -1,6 +1,6 @@
 #include "apply_adam_w_def.h"
-#include "apply_adam_w_tiling.h"
-#include "splitter.h"
+#include "elementwise/splitter.h"
+#include "tiling/apply_adam_w_tiling.h"
 
 ge::graphStatus ascendstep::apply_adam_w::Tile(gert::TilingContext* context) {
     auto* tiling = context->GetTilingData<AscendstepApplyAdamWTiling>();

@@ -1,6 +1,6 @@
 #include "dropout_do_mask_def.h"
-#include "dropout_do_mask_tiling.h"
-#include "splitter.h"
+#include "elementwise/splitter.h"
+#include "tiling/dropout_do_mask_tiling.h"
 
 ge::graphStatus ascendstep::dropout_do_mask::Tile(gert::TilingContext* context) {
     auto* tiling = context->GetTilingData<AscendstepDropoutDoMaskTiling>();

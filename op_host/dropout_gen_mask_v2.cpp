@@ -1,6 +1,6 @@
 #include "dropout_gen_mask_v2_def.h"
-#include "dropout_gen_mask_v2_tiling.h"
-#include "splitter.h"
+#include "elementwise/splitter.h"
+#include "tiling/dropout_gen_mask_v2_tiling.h"
 
 ge::graphStatus ascendstep::dropout_gen_mask_v2::Tile(gert::TilingContext* context) {
     auto* tiling = context->GetTilingData<AscendstepDropoutGenMaskV2Tiling>();

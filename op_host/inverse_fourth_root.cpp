@@ -1,6 +1,6 @@
 #include "inverse_fourth_root_def.h"
-#include "inverse_fourth_root_tiling.h"
-#include "matrix_plan.h"
+#include "matrix/matrix_plan.h"
+#include "tiling/inverse_fourth_root_tiling.h"
 
 ge::graphStatus ascendstep::inverse_fourth_root::Tile(gert::TilingContext* context) {
     auto* tiling = context->GetTilingData<AscendstepInverseFourthRootTiling>();

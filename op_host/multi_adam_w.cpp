@@ -1,6 +1,6 @@
 #include "multi_adam_w_def.h"
-#include "multi_adam_w_tiling.h"
-#include "tile_step.h"
+#include "step/tile_step.h"
+#include "tiling/multi_adam_w_tiling.h"
 
 ge::graphStatus ascendstep::multi_adam_w::Tile(gert::TilingContext* context) {
     auto* tiling = context->GetTilingData<AscendstepMultiAdamWTiling>();

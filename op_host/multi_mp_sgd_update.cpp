@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "elementwise/splitter.h"
 #include "multi_mp_sgd_update_def.h"
-#include "multi_mp_sgd_update_tiling.h"
-#include "splitter.h"
+#include "tiling/multi_mp_sgd_update_tiling.h"
 
 ge::graphStatus ascendstep::multi_mp_sgd_update::Tile(gert::TilingContext* context) {
     auto* tiling = context->GetTilingData<AscendstepMultiMpSgdUpdateTiling>();

@@ -1,6 +1,6 @@
+#include "elementwise/splitter.h"
 #include "multi_norm_def.h"
-#include "multi_norm_tiling.h"
-#include "splitter.h"
+#include "tiling/multi_norm_tiling.h"
 
 ge::graphStatus ascendstep::multi_norm::Tile(gert::TilingContext* context) {
     auto* tiling = context->GetTilingData<AscendstepMultiNormTiling>();

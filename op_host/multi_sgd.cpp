@@ -1,6 +1,6 @@
 #include "multi_sgd_def.h"
-#include "multi_sgd_tiling.h"
-#include "tile_step.h"
+#include "step/tile_step.h"
+#include "tiling/multi_sgd_tiling.h"
 
 ge::graphStatus ascendstep::multi_sgd::Tile(gert::TilingContext* context) {
     auto* tiling = context->GetTilingData<AscendstepMultiSgdTiling>();

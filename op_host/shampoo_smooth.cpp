@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "elementwise/splitter.h"
 #include "shampoo_smooth_def.h"
-#include "shampoo_smooth_tiling.h"
-#include "splitter.h"
+#include "tiling/shampoo_smooth_tiling.h"
 
 ge::graphStatus ascendstep::shampoo_smooth::Tile(gert::TilingContext* context) {
     auto* tiling = context->GetTilingData<AscendstepShampooSmoothTiling>();

@@ -1,4 +1,4 @@
-#include "shampoo_shapes.h"
+#include "matrix/shampoo_shapes.h"
 #include "shampoo_statistics_def.h"
 
 ge::graphStatus ascendstep::shampoo_statistics::Tile(gert::TilingContext* context) {

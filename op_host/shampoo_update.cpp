@@ -1,6 +1,6 @@
-#include "shampoo_shapes.h"
+#include "elementwise/splitter.h"
+#include "matrix/shampoo_shapes.h"
 #include "shampoo_update_def.h"
-#include "splitter.h"
 
 ge::graphStatus ascendstep::shampoo_update::Tile(gert::TilingContext* context) {
     auto* tiling = context->GetTilingData<AscendstepShampooUpdateTiling>();

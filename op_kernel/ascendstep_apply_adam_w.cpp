@@ -1,6 +1,6 @@
-#include "adam_w_arithmetic.h"
-#include "apply_adam_w_tiling.h"
 #include "kernel_operator.h"
+#include "step/adam_w_arithmetic.h"
+#include "tiling/apply_adam_w_tiling.h"
 
 namespace ascendstep {
 

@@ -1,6 +1,6 @@
-#include "dropout_do_mask_tiling.h"
+#include "elementwise/tile.h"
 #include "kernel_operator.h"
-#include "tile.h"
+#include "tiling/dropout_do_mask_tiling.h"
 
 namespace ascendstep {
 

@@ -1,12 +1,12 @@
-#include "dropout_gen_mask_v2_tiling.h"
+#include "elementwise/tile.h"
+#include "elementwise/words.h"
 #include "kernel_operator.h"
-#include "tile.h"
-#include "words.h"
+#include "tiling/dropout_gen_mask_v2_tiling.h"
 
 #ifdef ASCENDSTEP_SIMD
 #include "cpu/philox_unit.h"
 #else
-#include "philox_unit.h"
+#include "elementwise/philox_unit.h"
 #endif
 
 namespace ascendstep {

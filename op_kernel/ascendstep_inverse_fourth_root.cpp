@@ -1,6 +1,6 @@
-#include "inverse_fourth_root_tiling.h"
 #include "kernel_operator.h"
-#include "products.h"
+#include "matrix/products.h"
+#include "tiling/inverse_fourth_root_tiling.h"
 
 namespace ascendstep {
 

@@ -1,7 +1,7 @@
-#include "adam_w_arithmetic.h"
 #include "kernel_operator.h"
-#include "multi_adam_w_tiling.h"
-#include "optimizer_step.h"
+#include "step/adam_w_arithmetic.h"
+#include "step/optimizer_step.h"
+#include "tiling/multi_adam_w_tiling.h"
 
 namespace ascendstep {
 

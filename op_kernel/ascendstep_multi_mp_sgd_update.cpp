@@ -1,6 +1,6 @@
+#include "elementwise/tile.h"
 #include "kernel_operator.h"
-#include "multi_mp_sgd_update_tiling.h"
-#include "tile.h"
+#include "tiling/multi_mp_sgd_update_tiling.h"
 
 namespace ascendstep {
 

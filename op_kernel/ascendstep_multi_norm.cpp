@@ -1,12 +1,12 @@
+#include "elementwise/scalar_writer.h"
 #include "kernel_operator.h"
-#include "multi_norm_tiling.h"
-#include "scalar_writer.h"
-#include "sum_of_squares.h"
+#include "step/sum_of_squares.h"
+#include "tiling/multi_norm_tiling.h"
 
 #ifdef ASCENDSTEP_SIMD
 #include "cpu/summation.h"
 #else
-#include "summation.h"
+#include "elementwise/summation.h"
 #endif
 
 namespace ascendstep {

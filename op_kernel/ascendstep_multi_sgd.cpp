@@ -1,6 +1,6 @@
 #include "kernel_operator.h"
-#include "multi_sgd_tiling.h"
-#include "optimizer_step.h"
+#include "step/optimizer_step.h"
+#include "tiling/multi_sgd_tiling.h"
 
 namespace ascendstep {
 

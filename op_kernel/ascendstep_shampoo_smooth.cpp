@@ -1,6 +1,6 @@
+#include "elementwise/tile.h"
 #include "kernel_operator.h"
-#include "shampoo_smooth_tiling.h"
-#include "tile.h"
+#include "tiling/shampoo_smooth_tiling.h"
 
 namespace ascendstep {
 

@@ -1,6 +1,6 @@
 #include "kernel_operator.h"
-#include "products.h"
-#include "shampoo_blocks.h"
+#include "matrix/products.h"
+#include "matrix/shampoo_blocks.h"
 
 namespace ascendstep {
 

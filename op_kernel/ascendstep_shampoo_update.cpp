@@ -1,7 +1,7 @@
+#include "elementwise/master_weight.h"
 #include "kernel_operator.h"
-#include "master_weight.h"
-#include "products.h"
-#include "shampoo_blocks.h"
+#include "matrix/products.h"
+#include "matrix/shampoo_blocks.h"
 
 namespace ascendstep {
 

@@ -21,7 +21,7 @@ SOCS = {
     **dict.fromkeys(["910B3", "910B4", "910_9372", "910_9362"], 40),
 }
 GUARD, FILLER = 67, 0xA5
-# The start of op_kernel/work_split.h's WorkSplit, with which each of these operators' tiling data begins.
+# The start of op_kernel/elementwise/work_split.h's WorkSplit, with which each of these operators' tiling data begins.
 WORK_SPLIT = np.dtype([("elements", "i8"), ("granules", "i8"), ("extra", "i8"), ("tile_length", "u4")])
 
 

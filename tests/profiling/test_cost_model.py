@@ -10,7 +10,7 @@ from profiles import profile, profile_all, total
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/profile.md").read_text()
-PARAMETERS = (ROOT / "sim/ascendc/src/timing/parameters.h").read_text()
+PARAMETERS = (ROOT / "sim/timing/parameters.h").read_text()
 # Ascend910B4's.
 MEGAHERTZ, CORES = 1500, 40
 COPY_BYTES = 4096 * 4
@@ -95,7 +95,7 @@ def test_a_product_takes_the_matrix_core(compile_with, tmp_path):
 
 def test_the_published_timings_are_met_as_the_page_says(compile_with, tmp_path):
     source = ROOT / "benchmarks/modelled/fit.cpp"
-    built = compile_with(f"-I{ROOT / 'sim/ascendc/src'}", source, "-o", tmp_path / "fit")
+    built = compile_with(f"-I{ROOT / 'sim'}", f"-I{ROOT / 'sim/checks'}", source, "-o", tmp_path / "fit")
     assert (built.returncode, built.stderr) == (0, "")
     table = subprocess.check_output([tmp_path / "fit", "--committed"], text=True, timeout=300).split("\n\n")[1]
     rows = [row.split(" | ") for row in table.splitlines()[2:]]

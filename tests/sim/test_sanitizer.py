@@ -13,7 +13,7 @@ from ascendstep.spec import specs
 from operator_calls import arguments_for, run_pair, upload
 
 ROOT = Path(__file__).parents[2]
-SOCS = re.findall(r'"(Ascend\w+)"', (ROOT / "sim/ascendc/include/ascendstep/soc.h").read_text())
+SOCS = re.findall(r'"(Ascend\w+)"', (ROOT / "ascendc/include/ascendstep/soc.h").read_text())
 # Enough for each of 48 cores to come back to its first buffer.
 MANY_TILES = 1_200_001
 
@@ -45,7 +45,7 @@ def line_of(call, files=("queue_pipeline.h", "tile.h")):
     """The one line of these kernel sources that has this text, as file:line."""
     (line,) = [
         f"{path.name}:{number}"
-        for path in (ROOT / "op_kernel" / name for name in files)
+        for path in (path for name in files for path in (ROOT / "op_kernel").rglob(name))
         for number, text in enumerate(path.read_text().splitlines(), 1)
         if call in text
     ]
@@ -116,5 +116,5 @@ def test_report_becomes_an_error_and_the_device_stays_usable(monkeypatch):
         adam_w(300, np.float32, "sim")
     assert raised.value.status == 507015
     assert "pipe-race in kernel AscendstepApplyAdamW, on core 0" in str(raised.value)
-    assert len(re.findall(r"op_kernel/\w+\.\w+:\d+: ", str(raised.value))) == 2
+    assert len(re.findall(r"op_kernel/[\w/.]+\.\w+:\d+: ", str(raised.value))) == 2
     adam_w(300, np.float32, "sim")

@@ -97,9 +97,12 @@ def test_what_the_chip_lacks_does_not_compile(compile_with):
 
 @pytest.mark.parametrize(
     ("source", "pattern"),
-    [("src/report.h", r'char k\w+\[\] = "(.*)"'), ("include/ascendstep/ascendc/instructions.h", r" X\((\w+),")],
+    [
+        ("sim/checks/report.h", r'char k\w+\[\] = "(.*)"'),
+        ("ascendc/include/ascendstep/ascendc/instructions.h", r" X\((\w+),"),
+    ],
 )
 def test_page_names_every_rule_and_instruction(source, pattern):
-    names = re.findall(pattern, (ROOT / "sim/ascendc" / source).read_text())
+    names = re.findall(pattern, (ROOT / source).read_text())
     assert names
     assert [name for name in names if f"`{name}`" not in PAGE] == []

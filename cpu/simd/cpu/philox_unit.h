@@ -1,8 +1,8 @@
-// op_kernel/philox_unit.h for a CPU, which has a widening multiply and an exclusive or.
+// op_kernel/elementwise/philox_unit.h for a CPU, which has a widening multiply and an exclusive or.
 #pragma once
 
-#include "tile.h"
-#include "words.h"
+#include "elementwise/tile.h"
+#include "elementwise/words.h"
 
 namespace ascendstep {
 inline namespace simd {

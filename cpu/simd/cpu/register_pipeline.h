@@ -4,9 +4,9 @@
 #include <cstring>
 #include <utility>
 
-#include "core_range.h"
+#include "elementwise/core_range.h"
+#include "elementwise/streams.h"
 #include "kernel_operator.h"
-#include "streams.h"
 
 namespace ascendstep {
 inline namespace simd {

@@ -1,7 +1,8 @@
-// op_kernel/summation.h for a CPU. A register has too few lanes to hold long sums in float32, so it sums only runs.
+// op_kernel/elementwise/summation.h for a CPU. A register has too few lanes to hold long sums in float32, so it sums
+// only runs.
 #pragma once
 
-#include "tile.h"
+#include "elementwise/tile.h"
 
 namespace ascendstep {
 inline namespace simd {

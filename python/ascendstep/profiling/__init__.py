@@ -1,1 +1,1 @@
-"""`ascendstep profile`. The cost model itself is in sim/ascendc/src/timing. Nothing here is a public interface."""
+"""`ascendstep profile`. The cost model itself is in sim/timing. Nothing here is a public interface."""

@@ -33,7 +33,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Launch:
-    """As sim/ascendc/src/timing/profile.cpp writes it."""
+    """As sim/timing/profile.cpp writes it."""
 
     kernel: str
     soc: str

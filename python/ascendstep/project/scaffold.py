@@ -105,16 +105,20 @@ def _create_project(project: Path) -> None:
 
 
 def _copy_sources(spec: Spec, project: Path) -> None:
+    """Headers keep their subfolders. The .cpp files go to the top, since CANN's project looks for them only there."""
     for part in ("op_host", "op_kernel"):
-        headers = (sources.SOURCES / part).glob("*.h")
-        for file in (*headers, *sources.units(part, None), *sources.units(part, spec)):
+        for header in (sources.SOURCES / part).rglob("*.h"):
+            target = project / header.relative_to(sources.SOURCES)
+            target.parent.mkdir(exist_ok=True)
+            shutil.copyfile(header, target)
+        for file in (*sources.units(part, None), *sources.units(part, spec)):
             shutil.copyfile(file, project / part / file.name)
 
 
 def _write_cxx17_compiler(project: Path) -> Path:
     """The project asks for C++11 in several places, some of them inside the toolkit. The last -std wins."""
     script = project.with_name("cxx17")
-    flags = ["-std=c++17", f"-I{project}", f"-I{project / 'op_kernel'}"]
+    flags = ["-std=c++17", f"-I{project}", f"-I{project / 'op_host'}", f"-I{project / 'op_kernel'}"]
     script.write_text(f'#!/bin/sh\nexec {shlex.join(compiler())} "$@" {shlex.join(flags)}\n', encoding="utf-8")
     script.chmod(0o755)
     return script

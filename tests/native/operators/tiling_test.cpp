@@ -2,14 +2,14 @@
 #include <algorithm>
 #include <vector>
 
-#include "apply_adam_w_tiling.h"
 #include "ascendstep/dry_run.h"
 #include "ascendstep/soc.h"
 #include "check.h"
-#include "core_range.h"
-#include "dropout_do_mask_tiling.h"
-#include "dropout_gen_mask_v2_tiling.h"
-#include "multi_mp_sgd_update_tiling.h"
+#include "elementwise/core_range.h"
+#include "tiling/apply_adam_w_tiling.h"
+#include "tiling/dropout_do_mask_tiling.h"
+#include "tiling/dropout_gen_mask_v2_tiling.h"
+#include "tiling/multi_mp_sgd_update_tiling.h"
 
 using namespace ascendstep;
 

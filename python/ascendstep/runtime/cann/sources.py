@@ -22,7 +22,7 @@ def digest() -> str:
 
 def units(folder: str, spec: Spec | None) -> list[Path]:
     """The .cpp files in `folder` that belong to one operator or, for None, that all operators share."""
-    return [file for file in sorted((SOURCES / folder).glob("*.cpp")) if _owner(file) is spec]
+    return [file for file in sorted((SOURCES / folder).rglob("*.cpp")) if _owner(file) is spec]
 
 
 def _owner(file: Path) -> Spec | None:

@@ -1,4 +1,4 @@
-"""How our kernels share work among cores: op_host/splitter.cpp's rule. A test holds the two together.
+"""How our kernels share work among cores: op_host/elementwise/splitter.cpp's rule. A test holds the two together.
 
 It is restated here because files of tensors come with no operator whose tiling could be asked.
 """

@@ -1,0 +1,120 @@
+// All of a multi-tensor optimizer's kernel but its update rule: the controls, the master weights and the step counts.
+#pragma once
+
+#include "../elementwise/master_weight.h"
+#include "../elementwise/scalar_writer.h"
+#include "step_controls.h"
+
+namespace ascendstep {
+
+// A list that is updated in place comes twice, as an input and as an output.
+struct UpdatedList {
+    template <typename T = float>
+    __aicore__ inline Stream<T, true, true> At(const ListWalk& walk) const {
+        return Update<T>(walk.TensorOf(in), walk.TensorOf(out));
+    }
+
+    GM_ADDR in;
+    GM_ADDR out;
+};
+
+struct StepArguments {
+    UpdatedList weights;
+    GM_ADDR grads;
+    UpdatedList steps;
+    UpdatedList masters;
+    GM_ADDR lr;
+    GM_ADDR sums;
+    GM_ADDR gradScale;
+    GM_ADDR foundInf;
+};
+
+// Calls `rule(tile, weight, gradient, state...)` in float32. The rule may overwrite the gradient.
+template <typename T, typename Rule>
+struct StepArithmetic {
+    using Values = AscendC::LocalTensor<T>;
+
+    // For 16-bit weights, the first of the other streams is the master.
+    template <typename... Others>
+    __aicore__ inline void operator()(Tile& tile, const Values& weight, const Values& grad,
+                                      const Others&... others) const {
+        if constexpr (kIsFloat32<T>) {
+            rule(tile, weight, Scaled(tile, grad), others...);
+        } else {
+            ThroughMaster(tile, weight, grad, others...);
+        }
+    }
+
+    template <typename... State>
+    __aicore__ inline void ThroughMaster(Tile& tile, const Values& weight, const Values& grad, const Floats& master,
+                                         const State&... state) const {
+        TakeChangedWeights(tile, weight, master);
+        rule(tile, master, Scaled(tile, grad), state...);
+        VectorBarrier();
+        Narrow(tile, weight, master);
+    }
+
+    __aicore__ inline Floats Scaled(Tile& tile, const Values& grad) const {
+        const Floats scaled = Widen(tile, grad);
+        if constexpr (!kIsFloat32<T>) VectorBarrier();
+        AscendC::Muls(scaled, scaled, factor, tile.count);
+        VectorBarrier();
+        return scaled;
+    }
+
+    Rule rule;
+    float factor;
+};
+
+// Use: `while (step.Next()) step.Apply(rule, the state's lists...);`, then `step.Finish()`.
+template <typename T>
+class OptimizerStep {
+public:
+    __aicore__ inline OptimizerStep(AscendC::TPipe& pipe, const StepArguments& arguments, const StepTiling& tiling)
+        : arguments_(arguments),
+          tensors_(tiling.split.tensors),
+          pipeline_(pipe, tiling.split.work),
+          writer_(pipe),
+          walk_(tiling.split, AscendC::GetBlockIdx()),
+          control_(ReadGradientControl(tiling.controls, arguments.sums, arguments.gradScale, arguments.foundInf)) {
+        if (tiling.maximize != 0) control_.factor = -control_.factor;
+    }
+
+    // Moves on to the next tensor that this core has a part of.
+    __aicore__ inline bool Next() { return !control_.skip && walk_.Next(); }
+
+    // By this tensor, before this step.
+    __aicore__ inline float StepsTaken() const { return ReadScalar<float>(walk_.TensorOf(arguments_.steps.in)); }
+
+    template <typename Rule, typename... Lists>
+    __aicore__ inline void Apply(const Rule& rule, const Lists&... state) {
+        const StepArithmetic<T, Rule> arithmetic{rule, control_.factor};
+        const auto weight = arguments_.weights.At<T>(walk_);
+        const auto grad = Read<T>(walk_.TensorOf(arguments_.grads));
+        if constexpr (kIsFloat32<T>) {
+            pipeline_.Run(arithmetic, walk_.Part(), weight, grad, state.At(walk_)...);
+        } else {
+            pipeline_.Run(arithmetic, walk_.Part(), weight, grad, arguments_.masters.At(walk_), state.At(walk_)...);
+        }
+    }
+
+    // Several cores read each step count, so none may advance before all cores are done. All of them skip, or none.
+    __aicore__ inline void Finish() {
+        if (control_.skip) return;
+        AscendC::SyncAll();
+        for (int64_t index = AscendC::GetBlockIdx(); index < tensors_; index += AscendC::GetBlockNum()) {
+            const float taken = ReadScalar<float>(ListItem(arguments_.steps.in, index));
+            writer_.Write(ListItem(arguments_.steps.out, index), taken + 1.0f);
+        }
+    }
+
+private:
+    const StepArguments& arguments_;
+    int64_t tensors_;
+    TilePipeline pipeline_;
+    ScalarWriter writer_;
+    ListWalk walk_;
+    GradientControl control_;
+};
+
+}  // namespace ascendstep
