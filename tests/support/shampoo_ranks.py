@@ -10,7 +10,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 import ascendstep
 from ascendstep.torch import Shampoo, shampoo
-from torch_ranks import STEPS, make_model, sharded, train, weights_of
+from torch_ranks import STEPS, device, make_model, sharded, train, weights_of
 
 OPTIONS = {
     "lr": 0.1,
@@ -24,7 +24,7 @@ OPTIONS = {
 
 @contextlib.contextmanager
 def counting(rank):
-    counts = torch.zeros(2)
+    counts = torch.zeros(2, device=device())
     with mock.patch.object(shampoo, "plan_roots", wraps=shampoo.plan_roots) as spy:
         yield counts
     counts[rank] = sum(side.root.dim() > 1 for call in spy.call_args_list for side in call.args[-1])

@@ -1,6 +1,7 @@
-"""One of two ranks of tests/torch/test_torch_distributed.py: `python torch_ranks.py RANK FOLDER`.
+"""One of two ranks of tests/torch/test_torch_distributed.py: `python torch_ranks.py RANK FOLDER BACKEND`.
 
-Each scenario trains on this rank's half of every batch, and saves the whole model's weights.
+Each scenario trains on this rank's half of every batch, and saves the whole model's weights. It puts its tensors on
+`device()`, because tests/with_torch_npu runs it on two simulated cards too.
 """
 
 import datetime
@@ -18,18 +19,22 @@ BAD_STEP = 2
 OPTIONS = {"max_grad_norm": 0.5}
 
 
+def device():
+    return "npu" if dist.is_initialized() and dist.get_backend() == "hccl" else "cpu"
+
+
 def make_model(dtype=torch.float32):
     torch.manual_seed(0)
     # The rows do not divide evenly, and the layer with one row leaves rank 1 an empty shard.
     layers = [torch.nn.Linear(4, 7), torch.nn.Tanh(), torch.nn.Linear(7, 1), torch.nn.Linear(1, 3)]
-    return torch.nn.Sequential(*layers).to(dtype)
+    return torch.nn.Sequential(*layers).to(device(), dtype)
 
 
 def train(model, optimizer, steps=range(STEPS), halves=(0, 1), scaler=None):
     *_, bias = model.parameters()
     for step in steps:
         optimizer.zero_grad()
-        data = torch.randn(2, 8, 7, generator=torch.Generator().manual_seed(step)).to(bias.dtype)
+        data = torch.randn(2, 8, 7, generator=torch.Generator().manual_seed(step)).to(device(), bias.dtype)
         for half in halves:
             loss = (model(data[half, :, :4]) - data[half, :, 4:]).float().square().mean() / len(halves)
             (scaler.scale(loss) if scaler else loss).backward()
@@ -50,7 +55,7 @@ def spoil_last_element(grad):
 
 
 def make_scaler():
-    return torch.amp.GradScaler("cpu", init_scale=256)
+    return torch.amp.GradScaler(device(), init_scale=256)
 
 
 def weights_of(model):
@@ -77,10 +82,10 @@ def zero(kind, rank, folder):
 
 
 def zero_with_an_idle_rank(kind, rank, folder):
-    model = torch.nn.Linear(3, 3, bias=False)
+    model = torch.nn.Linear(3, 3, bias=False, device=device())
     torch.nn.init.zeros_(model.weight)
     optimizer = make_zero(kind, model, **OPTIONS)
-    model.weight.grad = torch.ones(3, 3)
+    model.weight.grad = torch.ones_like(model.weight)
     optimizer.step()
     return optimizer.optim.grad_norm
 
@@ -102,7 +107,7 @@ def zero_in_float16_resumed(kind, rank, folder):
 def sharded(model, mesh_shape=(2,), **options):
     from torch.distributed.fsdp import fully_shard
 
-    mesh = dist.init_device_mesh("cpu", mesh_shape, mesh_dim_names=("replicate", "shard")[-len(mesh_shape) :])
+    mesh = dist.init_device_mesh(device(), mesh_shape, mesh_dim_names=("replicate", "shard")[-len(mesh_shape) :])
     fully_shard(model[0], mesh=mesh)
     return fully_shard(model, mesh=mesh, **options)
 
@@ -154,7 +159,7 @@ def fsdp_in_bfloat16_resumed(kind, rank, folder):
 def partial_gradients(kind, rank, folder):
     from torch.distributed.tensor import DTensor, Partial, Replicate
 
-    mesh = dist.init_device_mesh("cpu", (2,))
+    mesh = dist.init_device_mesh(device(), (2,))
     param = torch.nn.Parameter(DTensor.from_local(torch.zeros(4), mesh, [Replicate()]))
     param.grad = DTensor.from_local(torch.full((4,), rank + 1.0), mesh, [Partial()])
     optimizer = ours(kind, [param], **OPTIONS)
@@ -176,11 +181,13 @@ SCENARIOS = [
 ]
 
 
-def main(rank, folder):
+def main(rank, folder, backend):
     import shampoo_ranks
 
     store = f"file://{folder}/store"
-    dist.init_process_group("gloo", store, datetime.timedelta(seconds=120), world_size=2, rank=rank)
+    if backend == "hccl":
+        torch.npu.set_device(rank)
+    dist.init_process_group(backend, store, datetime.timedelta(seconds=120), world_size=2, rank=rank)
     results = {(run.__name__, kind): run(kind, rank, folder) for run in SCENARIOS for kind in KINDS}
     results |= {(run.__name__, "Shampoo"): run(rank, folder) for run in shampoo_ranks.SCENARIOS}
     torch.save(results, folder / f"rank{rank}.pt")
@@ -189,4 +196,4 @@ def main(rank, folder):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), Path(sys.argv[2]))
+    main(int(sys.argv[1]), Path(sys.argv[2]), sys.argv[3])

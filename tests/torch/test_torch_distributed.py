@@ -17,18 +17,24 @@ each_kind = pytest.mark.parametrize("kind", KINDS)
 
 
 @pytest.fixture(scope="module")
-def results(tmp_path_factory):
+def backend():
+    """tests/with_torch_npu runs this file's tests again, with "hccl"."""
+    return "gloo"
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory, backend):
     """Gives a scenario's result, which both ranks must agree on."""
     folder = tmp_path_factory.mktemp("ranks")
     environment = {**os.environ, "OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"}
     command = [sys.executable, torch_ranks.__file__]
-    ranks = [subprocess.Popen([*command, str(rank), folder], env=environment) for rank in range(2)]
+    ranks = [subprocess.Popen([*command, str(rank), folder, backend], env=environment) for rank in range(2)]
     try:
         assert [rank.wait(timeout=600) for rank in ranks] == [0, 0]
     finally:
         for rank in ranks:
             rank.kill()
-    first, second = (torch.load(folder / f"rank{rank}.pt", weights_only=True) for rank in range(2))
+    first, second = (torch.load(folder / f"rank{rank}.pt", "cpu", weights_only=True) for rank in range(2))
 
     def result(scenario, kind):
         assert_same(first[scenario, kind], second[scenario, kind])

@@ -1,5 +1,12 @@
 """Drop-in PyTorch optimizers, dropout and a scheduler, for CPU and NPU tensors."""
 
+import torch
+
+from ascendstep.runtime.torch_versions import require_supported
+
+require_supported("torch", torch.__version__)
+
+# ruff: noqa: E402
 from ascendstep.torch._dropout import Dropout, dropout
 from ascendstep.torch.adam_w import AdamW
 from ascendstep.torch.schedule_lr import ScheduleLR

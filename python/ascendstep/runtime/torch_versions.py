@@ -1,0 +1,47 @@
+"""Which releases of torch and torch_npu we support, and what differs between them. Importing this imports no torch."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ascendstep.errors import DeviceError
+
+OLDEST = (2, 7, 1)
+
+
+def release(version: str) -> tuple[int, ...]:
+    """Returns the numbers at the start of a version, such as (2, 7, 1) for 2.7.1.post8 or 2.7.1+cpu."""
+    return tuple(int(number) for number in re.split(r"[^\d.]", version)[0].split(".") if number)
+
+
+def require_supported(package: str, version: str) -> None:
+    if release(version) < OLDEST:
+        raise DeviceError(f"ascendstep needs {package} {_text(OLDEST)} or newer, but {version} is installed")
+
+
+def require_pair(torch_version: str, torch_npu_version: str) -> None:
+    """Raises unless torch_npu is supported and was built for this torch."""
+    require_supported("torch_npu", torch_npu_version)
+    wanted = release(torch_npu_version)
+    if wanted != release(torch_version):
+        raise DeviceError(
+            f"torch_npu {torch_npu_version} needs torch {_text(wanted)}, but torch {torch_version} is installed. "
+            f"Run `pip install torch=={_text(wanted)}`."
+        )
+
+
+def replace_kernel(library: Any, name: str, kernel: Callable[..., Any], key: str) -> None:
+    """Registers a kernel, even over one that was registered from Python."""
+    import torch
+
+    if release(torch.__version__) >= (2, 8):
+        library.impl(name, kernel, key, allow_override=True)
+    else:
+        torch.library._impls.discard(f"{name.replace('::', '/')}/{key}")
+        library.impl(name, kernel, key)
+
+
+def _text(numbers: tuple[int, ...]) -> str:
+    return ".".join(map(str, numbers))
