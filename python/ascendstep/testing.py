@@ -30,10 +30,11 @@ def assert_close(
     """Raises an `AssertionError` that explains the mismatch, unless |actual - expected| <= atol + rtol * |expected|.
 
     Both are NumPy arrays, torch tensors, device tensors or numbers, or lists, tuples or mappings of tensors. Shapes
-    never broadcast. NaN and infinities must be at the same positions. Floats of two widths are judged as the narrower.
+    never broadcast. NaN and infinities must be at the same positions. Tensors that are all NaN fail, and floats of two
+    widths are judged as the narrower, unless the standard is "exact".
 
-    standard: "default" has the tolerances of `torch.testing.assert_close`, "exact" compares bits, and "vendor" is
-        CANN's precision standard. `rtol` and `atol` replace the standard's own.
+    standard: "default" has the tolerances of `torch.testing.assert_close`, with a smaller `atol` for small values.
+        "exact" compares bits, and "vendor" is CANN's precision standard. `rtol` and `atol` replace the standard's own.
     mask: The tensors are uint8, and are compared and reported bit by bit, lowest first.
     before: What `actual` held before an optimizer's step. The change is then judged as well as the value.
     """

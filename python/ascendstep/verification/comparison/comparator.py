@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ascendstep.errors import ArgumentError
 from ascendstep.verification.comparison import patterns
-from ascendstep.verification.comparison.element_errors import ElementErrors, judged_dtype, measure
+from ascendstep.verification.comparison.element_errors import ElementErrors, Leeway, judged_dtype, measure
 from ascendstep.verification.comparison.mismatches import Mismatches
 from ascendstep.verification.comparison.result import HISTOGRAM_CLASSES, POSITION_BINS, Comparison, Element
 from ascendstep.verification.comparison.tolerance import CEILING_ULPS, Criteria, Tolerance
@@ -37,6 +37,10 @@ class Rules:
     """What the tensor held before was an input, not filler."""
     update_share: float | None = None
     """How wrong the change from that input may be. None leaves it unjudged."""
+    leeway: Leeway | None = None
+    """What the epsilons of `default` allow each element."""
+    from_model: bool = False
+    """A golden model gave the expected values. So a wider dtype only means more precision, and NaN may be right."""
 
 
 def compare_arrays(name: str, expected: Array, actual: Array, rules: Rules, before: Array | None = None) -> Comparison:
@@ -51,7 +55,8 @@ def compare_pieces(name: str, expected: Form, actual: Form, pieces: Iterable[Pie
         if not is_supported(given) or (rules.mask and given != np.uint8):
             raise ArgumentError(f"{name}: cannot compare {given.name}" + (" as a mask" if rules.mask else ""))
     comparison = Comparison(name, actual_dtype.name, shape)
-    dtype = judged_dtype(np.dtype(expected_dtype.name), np.dtype(actual_dtype.name))
+    exact = rules.criteria.standard == "exact" and not rules.from_model
+    dtype = judged_dtype(np.dtype(expected_dtype.name), np.dtype(actual_dtype.name), exact)
     if shape != expected_shape:
         return comparison.fail("shape", f"the shape is {list(shape)}, but {list(expected_shape)} was expected")
     if dtype is None:
@@ -61,12 +66,30 @@ def compare_pieces(name: str, expected: Form, actual: Form, pieces: Iterable[Pie
 
     comparator = _Comparator(comparison, dtype, rules)
     with np.errstate(all="ignore"):
-        for expected_piece, actual_piece, before in pieces:
-            for start in range(0, expected_piece.size, CHUNK):
-                chunk = slice(start, start + CHUNK)
-                comparator.add(expected_piece[chunk], actual_piece[chunk], None if before is None else before[chunk])
+        for chunk in _chunks(pieces, math.prod(shape)):
+            comparator.add(*chunk)
         comparator.finish()
     return comparison
+
+
+def _chunks(pieces: Iterable[Piece], size: int) -> Iterator[Piece]:
+    """The default atol depends on an element's chunk. So chunks ignore how the pieces are cut, and none is short."""
+    parts: list[list[Array]] = []
+    held = 0
+    for piece in pieces:
+        arrays = [array for array in piece if array is not None]
+        while arrays[0].size:
+            length = size if size < 2 * CHUNK else CHUNK
+            parts.append([array[: length - held] for array in arrays])
+            arrays = [array[length - held :] for array in arrays]
+            held += parts[-1][0].size
+            if held == length:
+                expected, actual, *before = map(np.concatenate, zip(*parts, strict=True))
+                yield expected, actual, before[0] if before else None
+                parts, held, size = [], 0, size - length
+            else:
+                # A reader may reuse its buffer for the next piece.
+                parts[-1] = [array.copy() for array in parts[-1]]
 
 
 def _count_by_class(ulp: Array) -> Array:
@@ -87,6 +110,7 @@ class _Comparator:
         self._ulp_by_bin, self._mismatched_by_bin = np.zeros(bins), np.zeros(bins, np.int64)
         self._histogram, self._mismatched_histogram = np.zeros((2, HISTOGRAM_CLASSES), np.int64)
         self._finite = self._above_ceiling = 0
+        self._all_nan = is_float(dtype)
         self._relative_sum = 0.0
         self._worst: list[tuple[float, Element]] = []
         self._mismatches = Mismatches()
@@ -96,13 +120,17 @@ class _Comparator:
     def add(self, expected: Array, actual: Array, before: Array | None) -> None:
         expected, actual = self._decode(expected), self._decode(actual)
         before = None if before is None else self._decode(before)
+        start = self._result.compared
+        leeway = None if self._rules.leeway is None else self._rules.leeway[start : start + expected.size]
+        self._all_nan = self._all_nan and bool(np.isnan(expected).all())
         if self._update is not None and before is not None:
-            self._update.add(expected, actual, before)
+            self._update.add(expected, actual, before, 0.0 if leeway is None else leeway.allowed)
         if expected.dtype == actual.dtype and np.array_equal(bits_of(expected), bits_of(actual)):
             self._histogram[0] += expected.size
             self._finite += int(np.count_nonzero(np.isfinite(expected)))
         else:
-            errors = measure(expected, actual, before if self._rules.in_place else None, self._dtype, self._tolerance)
+            old = before if self._rules.in_place else None
+            errors = measure(expected, actual, old, self._dtype, self._tolerance, leeway)
             self._add_totals(errors)
             self._add_charts(errors)
             if errors.mismatched.any():
@@ -117,6 +145,7 @@ class _Comparator:
     def _add_totals(self, errors: ElementErrors) -> None:
         result = self._result
         vendor_relative = errors.absolute / (errors.magnitude + _VENDOR_FLOOR)
+        result.tolerance_used = max(result.tolerance_used, float(errors.used.max()))
         result.max_absolute = max(result.max_absolute, float(errors.absolute.max()))
         result.max_relative = max(result.max_relative, float(errors.relative.max()))
         result.max_ulp = max(result.max_ulp, float(errors.ulp.max()))
@@ -162,10 +191,14 @@ class _Comparator:
         result.ulp_by_position = self._ulp_by_bin.tolist()
         result.mismatched_by_position = self._mismatched_by_bin.tolist()
 
+        too_many = 100 * (result.compared - mismatches.count) < tolerance.percent * result.compared
+        failed = too_many or result.misplaced_nonfinite or self._above_ceiling
+        if mismatches.count and not failed:
+            # The standard lets some elements miss, so what counts is how many of those it took.
+            result.tolerance_used = 100 * mismatches.count / ((100 - tolerance.percent) * result.compared)
         if self._update is not None:
             self._update.judge(result)
-        too_many = 100 * (result.compared - mismatches.count) < tolerance.percent * result.compared
-        if too_many or result.misplaced_nonfinite or self._above_ceiling:
+        if failed:
             result.passed = False
             if not any(finding.kind == "unchanged" for finding in result.findings):
                 element_bits = 1 if self._rules.mask else 8 * np.dtype(result.dtype).itemsize
@@ -173,5 +206,7 @@ class _Comparator:
             if self._above_ceiling:
                 ceiling = f"both {tolerance.ceiling:g} and {CEILING_ULPS} ULP"
                 result.fail("ceiling", f"the error exceeds {ceiling} in {self._above_ceiling:,} of the elements")
+        elif result.compared and self._all_nan and not (tolerance.bitwise or self._rules.from_model):
+            result.fail("all_nan", "every value is NaN on both sides; only the standard `exact` accepts that")
         elif result.compared > 1 and not self._finite:
             result.notes.append("every value is NaN or infinite on both sides, so this shows little")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 from ascendstep.verification.notation import Shape
@@ -37,6 +38,8 @@ class Comparison:
     shape: Shape
     tolerance: str = ""
     passed: bool = True
+    tolerance_used: float = 0.0
+    """The share of the tolerance that the worst element or the update used. Above 1 if the comparison failed."""
     unit: str = "elements"
     compared: int = 0
     mismatched: int = 0
@@ -62,5 +65,7 @@ class Comparison:
 
     def fail(self, kind: str, text: str) -> Comparison:
         self.passed = False
+        if self.tolerance_used <= 1:
+            self.tolerance_used = math.inf
         self.findings.append(Finding(kind, text))
         return self

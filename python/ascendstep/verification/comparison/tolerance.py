@@ -23,18 +23,19 @@ _VENDOR = {
 }
 _VENDOR_PERCENT = 99
 CEILING_ULPS = 32
+ATOL_SHARE = 1e-3
 
 
 @dataclass(frozen=True)
 class Tolerance:
-    """An element matches if |actual - expected| <= atol + rtol * |expected| + epsilons * eps * scale.
-
-    The scale is |expected|, or the old value of a tensor that is updated in place if that is larger.
-    """
+    """An element matches if |actual - expected| <= atol + rtol * |expected|, unless a field below says otherwise."""
 
     rtol: float = 0.0
     atol: float = 0.0
     epsilons: float = 0.0
+    """An operator's own tolerance, from its spec. A `Leeway` says what it comes to for each element."""
+    atol_shrinks: bool = False
+    """`atol` is at most ATOL_SHARE of the values' magnitude, so that it cannot hide a tensor of small values."""
     bitwise: bool = False
     """Every bit must match, so that -0 is not 0. Any NaN still matches any other."""
     percent: int = 100
@@ -44,7 +45,8 @@ class Tolerance:
     def __str__(self) -> str:
         if self.bitwise:
             return "bit for bit"
-        terms = [f"{name} {value:.3g}" for name, value in (("rtol", self.rtol), ("atol", self.atol)) if value]
+        numbers = (("rtol", self.rtol), ("atol up to" if self.atol_shrinks else "atol", self.atol))
+        terms = [f"{name} {value:.3g}" for name, value in numbers if value]
         terms += [f"{self.epsilons:g} eps"] if self.epsilons else []
         share = f" for {self.percent}%, and {self.ceiling:g} or {CEILING_ULPS} ULP for all"
         return (", ".join(terms) or "equal") + (share if self.percent < 100 else "")
@@ -82,5 +84,5 @@ class Criteria:
         elif default is not None:
             base = Tolerance() if numbers else default
         else:
-            base = Tolerance(*_DEFAULTS.get(dtype.name, (0.0, 0.0)))
+            base = Tolerance(*_DEFAULTS.get(dtype.name, (0.0, 0.0)), atol_shrinks=self.atol is None)
         return replace(base, rtol=numbers.get("rtol", base.rtol), atol=numbers.get("atol", base.atol))

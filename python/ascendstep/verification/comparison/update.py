@@ -28,14 +28,15 @@ class UpdateJudge:
         self._step = self._error = self._along = self._rounding = self._rounding_along = 0.0
         self._moved = False
 
-    def add(self, expected: Array, actual: Array, old: Array) -> None:
+    def add(self, expected: Array, actual: Array, old: Array, allowed: Array | float) -> None:
+        """`allowed` is the error that each element's own computation explains."""
         expected, actual, old = (values.astype(np.float64) for values in (expected, actual, old))
         self._moved = self._moved or not np.array_equal(actual, old, equal_nan=True)
-        finite = np.isfinite(expected) & np.isfinite(actual) & np.isfinite(old)
+        finite = np.isfinite(expected) & np.isfinite(actual) & np.isfinite(old) & np.isfinite(allowed)
+        ulp = ulp_size(np.maximum(np.abs(expected), np.abs(old)), self._dtype)
+        step, error, rounding = expected - old, actual - expected, np.maximum(_ROUNDING_ULPS * ulp, allowed)
         if not finite.all():
-            expected, actual, old = expected[finite], actual[finite], old[finite]
-        step, error = expected - old, actual - expected
-        rounding = _ROUNDING_ULPS * ulp_size(np.maximum(np.abs(expected), np.abs(old)), self._dtype)
+            step, error, rounding = step[finite], error[finite], rounding[finite]
         self._step += float(np.square(step).sum())
         self._error += float(np.square(error).sum())
         self._along += float((step * error).sum())
@@ -45,13 +46,14 @@ class UpdateJudge:
     def judge(self, comparison: Comparison) -> None:
         step, error = math.sqrt(self._step), math.sqrt(self._error)
         comparison.update_error = error / step if step else (math.inf if error else 0.0)
-        too_far = error > self._allowed_share * step + math.sqrt(self._rounding)
-        biased = abs(self._along) > self._allowed_share * self._step + math.sqrt(self._rounding_along)
-        if not (too_far or biased):
+        distance = error and error / (self._allowed_share * step + math.sqrt(self._rounding))
+        bias = self._along and abs(self._along) / (self._allowed_share * self._step + math.sqrt(self._rounding_along))
+        comparison.tolerance_used = max(comparison.tolerance_used, distance, bias)
+        if max(distance, bias) <= 1:
             return
         if not self._moved:
             comparison.fail("unchanged", "left unchanged: the update was never applied")
-        elif biased and abs(self._along) > 0.9 * step * error:
+        elif bias > 1 and abs(self._along) > 0.9 * step * error:
             comparison.fail("update_scaled", f"the update is {1 + self._along / self._step:.3g} times the expected one")
         elif step:
             share, allowed = 100 * comparison.update_error, 100 * self._allowed_share

@@ -12,59 +12,64 @@ from ascendstep.spec import Parameter
 from ascendstep.verification.cases.case import Case
 from ascendstep.verification.comparison.comparator import Rules, compare_arrays
 from ascendstep.verification.comparison.core_ranges import find_core
+from ascendstep.verification.comparison.element_errors import Leeway
 from ascendstep.verification.comparison.mask_statistics import compare_statistics
 from ascendstep.verification.comparison.result import Comparison, Finding
 from ascendstep.verification.comparison.tolerance import Tolerance
 from ascendstep.verification.comparison.update import DEFAULT_SHARE
 from ascendstep.verification.comparison.work_split import GRANULE
-from ascendstep.verification.notation import Array, float_info, is_float
+from ascendstep.verification.notation import Array
 from ascendstep.verification.running.inputs import Arguments, tensors_of
+from ascendstep.verification.running.leeway import epsilons_of, find_leeways
 from ascendstep.verification.running.targets import Outcome
 
 
 def judge(case: Case, arguments: Arguments, expected: Outcome, actual: Outcome, vendor: bool) -> list[Comparison]:
     """`vendor` allows for the known differences of CANN's own operator."""
+    if vendor not in expected.leeways:
+        expected.leeways[vendor] = find_leeways(case, arguments, expected, vendor)
     comparisons = []
     for name, tensors in actual.outputs.items():
         parameter = case.operator.parameters[name]
-        triples = zip(expected.outputs[name], tensors, tensors_of(arguments[name]), strict=True)
-        items = [_compare(case, parameter, *triple, vendor) for triple in triples]
+        leeways = expected.leeways[vendor].get(name, [None] * len(tensors))
+        sides = zip(expected.outputs[name], tensors, tensors_of(arguments[name]), leeways, strict=True)
+        items = [_compare(case, parameter, *side, vendor) for side in sides]
         if parameter.type == "tensors":
             items = [replace(item, name=f"{name}[{index}]") for index, item in enumerate(items)]
             if len(items) > 1 or case.operator.bound is None:
                 _explain_list(items)
+        if parameter.master and parameter.like:
+            weights = case.operator.spec.parameter(parameter.like).python
+            for index, item in enumerate(items):
+                _check_master(item, *((o.outputs[weights][index], o.outputs[name][index]) for o in (expected, actual)))
         comparisons += items
     return comparisons
 
 
 def _compare(
-    case: Case, parameter: Parameter, expected: Array, actual: Array, before: Array, vendor: bool
+    case: Case, parameter: Parameter, expected: Array, actual: Array, before: Array, leeway: Leeway | None, vendor: bool
 ) -> Comparison:
     spec, in_place = case.operator.spec, parameter.access == "update"
-    epsilons = spec.verify.get("outputs", {}).get(parameter.python, spec.tolerance.get(actual.dtype.name))
-    if vendor:
-        epsilons = spec.verify.get("vendor", {}).get(actual.dtype.name, epsilons)
-    by_statistics = epsilons == "statistics"
-
-    if epsilons is None or by_statistics or not is_float(actual.dtype):
-        default = None
-    elif epsilons and spec.verify.get("scale") == "tensor":
-        largest = max(map(_largest_finite, (expected, before) if in_place else (expected,)))
-        default = Tolerance(atol=epsilons * float(float_info(actual.dtype).eps) * largest)
-    else:
-        default = Tolerance(epsilons=epsilons, bitwise=epsilons == 0)
+    epsilons = epsilons_of(spec, parameter.python, actual.dtype.name, vendor)
+    default = None if isinstance(epsilons, str | None) else Tolerance(epsilons=epsilons, bitwise=epsilons == 0)
     share = spec.verify.get("update", DEFAULT_SHARE) if spec.optimizer and in_place else None
-    rules = Rules(case.criteria, default, bool(parameter.mask_of), in_place, share)
+    rules = Rules(case.criteria, default, bool(parameter.mask_of), in_place, share, leeway, from_model=True)
 
     comparison = compare_arrays(parameter.python, expected, actual, rules, before)
-    if by_statistics and comparison.mismatched and case.criteria.standard != "exact" and (actual != before).any():
+    by_statistics = epsilons == "statistics" and case.criteria.standard != "exact"
+    if by_statistics and comparison.mismatched and (actual != before).any():
         return compare_statistics(parameter.python, expected, actual, math.prod(case.shapes[0]))
     return comparison
 
 
-def _largest_finite(tensor: Array) -> float:
-    values = np.abs(tensor.astype(np.float64))
-    return float(np.max(values, where=np.isfinite(values), initial=0))
+def _check_master(comparison: Comparison, expected: tuple[Array, Array], actual: tuple[Array, Array]) -> None:
+    """The next step discards a master that does not round to its weight, so no tolerance applies here."""
+    if not comparison.passed:
+        return
+    with np.errstate(all="ignore"):
+        should, does = (master.astype(weight.dtype) == weight for weight, master in (expected, actual))
+    if count := np.count_nonzero(should & ~does):
+        comparison.fail("master", f"the weight is not its master, rounded to nearest even, in {count:,} elements")
 
 
 def _explain_list(items: list[Comparison]) -> None:

@@ -13,6 +13,7 @@ from ascendstep import golden, ops
 from ascendstep.errors import ArgumentError
 from ascendstep.runtime.devices import get_device
 from ascendstep.verification.cases.case import Case, Operator
+from ascendstep.verification.comparison.element_errors import Leeway
 from ascendstep.verification.comparison.result import Finding
 from ascendstep.verification.notation import Array, as_array, bits_of
 from ascendstep.verification.running.inputs import Arguments, tensors_of
@@ -24,6 +25,10 @@ class Outcome:
     outputs: dict[str, list[Array]]
     """By Python name, without those that are null."""
     faults: list[Finding] = field(default_factory=list)
+    source: Target | None = None
+    """What gave these outputs."""
+    leeways: dict[bool, dict[str, list[Leeway | None]]] = field(default_factory=dict)
+    """For the judge, which works them out once for our operator and once for the vendor's."""
 
 
 class Target(Protocol):
@@ -78,7 +83,7 @@ class Golden:
                 if len(items) != count or any(item is None for item in items):
                     raise ArgumentError(f"the golden model must return {count} tensor(s) for {parameter.python}")
                 outputs[parameter.python] = [as_array(f"the golden model's {parameter.python}", item) for item in items]
-        return Outcome(outputs)
+        return Outcome(outputs, source=self)
 
 
 @dataclass(frozen=True)
@@ -105,7 +110,7 @@ class Device:
         for item in itertools.chain.from_iterable(placed.values()):
             item.download()
 
-        outcome = Outcome({})
+        outcome = Outcome({}, source=self)
         for name, items in placed.items():
             if stray := sum(item.stray_writes() for item in items):
                 outcome.faults.append(Finding("outside", f"{self.label} wrote to {stray:,} elements outside {name}"))
