@@ -44,7 +44,7 @@ parameters:
 functions:
   apply_adam_w: {}
 optimizer: true
-tolerance: {float32: 8, float16: 1, bfloat16: 1}
+tolerance: {float32: 8, float16: 0.5, bfloat16: 0.5}
 cases:
   - {name: scalar, shape: []}
   - {name: empty, shape: [3, 0]}
@@ -56,7 +56,19 @@ cases:
   - {name: every_core, shape: [701, 1003]}
   - {name: strided, shape: [5, 67], layout: strided}
   - {name: special_values, shape: [4099], special: true, set: {amsgrad: true}}
+  - name: training
+    shape: [4099]
+    set:
+      var: {normal: 0.02, decades: 2}
+      grad: {normal: 1.0e-3, decades: 5}
+      m: {normal: 3.0e-4, decades: 5}
+      v: {uniform: [0, 1.0e-6], decades: 10}
+      lr: 3.0e-4
+      weight_decay: 0.1
+      eps: 1.0e-8
+  - {name: second_moment_of_either_sign, shape: [4099], set: {v: {uniform: [-0.1, 0.1]}}}
 verify:
+  vendor: {float16: 1, bfloat16: 1}
   random:
     set:
       beta1_power: {one_of: [0, 1, {uniform: [0, 1]}]}

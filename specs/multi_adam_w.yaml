@@ -88,7 +88,7 @@ constraints:
 functions:
   multi_adam_w: {}
 optimizer: true
-tolerance: {float32: 8, float16: 1, bfloat16: 1}
+tolerance: {float32: 8, float16: 0.5, bfloat16: 0.5}
 cases:
   - {name: scalar, shapes: [[]]}
   - {name: empty, shapes: [[0], [3, 0]]}
@@ -98,6 +98,12 @@ cases:
   - {name: under_the_clip, shapes: [[33]], set: {grad_scale: 4, max_grad_norm: 2}}
   - {name: skipped_by_flag, shapes: [[33], [4099]], set: {found_inf: 1}}
   - {name: skipped_by_norm, shapes: [[33], [4099]], set: {sums: [0, .nan]}}
+  - {name: skipped_by_infinite_norm, shapes: [[33]], set: {sums: [0, .inf]}}
+  - {name: skipped_by_plain_sum, shapes: [[33]], set: {sums: [.inf, 0], max_grad_norm: 1}}
+  - {name: skipped_by_any_flag, shapes: [[33]], set: {found_inf: -0.5, sums: null}}
+  - {name: huge_norm, shapes: [[33]], set: {grads: {normal: 1.0e+4}, sums: [1.0e+30, 1.0e-20], max_grad_norm: 1.0e+11}}
+  - {name: tiny_norm, shapes: [[33]], set: {sums: [1.0e-12, 0], max_grad_norm: 1.5e-6}}
+  - {name: unscaled_without_norm, shapes: [[33]], set: {grad_scale: 4, sums: null}}
   - {name: masters_kept, shapes: [[33], [4099]], set: {masters: {normal: 1}, weights: {copy_of: masters}}}
   - {name: masters_outdated, shapes: [[33], [4099]], set: {masters: {normal: 1}}}
   - {name: every_core, shapes: [[5], [301, 1003], [77], [50003], [64, 64]]}
@@ -106,6 +112,21 @@ cases:
   - {name: late_steps, shapes: [[33], [33], [33]], set: {steps: [9999, 123456, 16777216], beta2: 0.9999}}
   - {name: amsgrad, shapes: [[33], [4099]], set: {amsgrad: true}}
   - {name: special_values, shapes: [[33], [4099]], special: true, set: {amsgrad: true}}
+  - name: training
+    shapes: [[768], [33, 129]]
+    set:
+      masters: {normal: 0.02, decades: 2}
+      weights: {copy_of: masters}
+      grads: {normal: 60, decades: 5}
+      exp_avgs: {normal: 3.0e-4, decades: 5}
+      exp_avg_sqs: {uniform: [0, 1.0e-6], decades: 10}
+      steps: 2000
+      lr: 3.0e-5
+      eps: 1.0e-8
+      weight_decay: 0.1
+      grad_scale: 65536
+      sums: [1.0e+10, 0]
+      max_grad_norm: 1
 verify:
   random:
     set:

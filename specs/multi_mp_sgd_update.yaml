@@ -67,6 +67,16 @@ cases:
   - {name: every_core, shapes: [[5], [501, 1003], [77], [100003], [64, 64]]}
   - {name: strided, shapes: [[5, 67], [9]], layout: strided}
   - {name: special_values, shapes: [[33], [4099]], special: true, set: {clip_gradient: 0.25}}
+  - name: training
+    shapes: [[768], [33, 129]]
+    set:
+      weights32: {normal: 0.02, decades: 2}
+      weights: {copy_of: weights32}
+      grads: {normal: 60, decades: 5}
+      moms: {normal: 3.0e-5, decades: 5}
+      lrs: 0.01
+      wds: 1.0e-4
+      rescale_grad: 1.52587890625e-5
 verify:
   random:
     set:

@@ -71,7 +71,7 @@ constraints:
 functions:
   multi_sgd: {}
 optimizer: true
-tolerance: {float32: 8, float16: 1, bfloat16: 1}
+tolerance: {float32: 8, float16: 0.5, bfloat16: 0.5}
 cases:
   - {name: scalar, shapes: [[]]}
   - {name: empty, shapes: [[0], [3, 0]]}
@@ -81,6 +81,12 @@ cases:
   - {name: under_the_clip, shapes: [[33]], set: {grad_scale: 4, max_grad_norm: 2}}
   - {name: skipped_by_flag, shapes: [[33], [4099]], set: {found_inf: 1}}
   - {name: skipped_by_norm, shapes: [[33], [4099]], set: {sums: [0, .nan]}}
+  - {name: skipped_by_infinite_norm, shapes: [[33]], set: {sums: [0, .inf]}}
+  - {name: skipped_by_plain_sum, shapes: [[33]], set: {sums: [.inf, 0], max_grad_norm: 1}}
+  - {name: skipped_by_any_flag, shapes: [[33]], set: {found_inf: -0.5, sums: null}}
+  - {name: huge_norm, shapes: [[33]], set: {grads: {normal: 1.0e+4}, sums: [1.0e+30, 1.0e-20], max_grad_norm: 1.0e+11}}
+  - {name: tiny_norm, shapes: [[33]], set: {sums: [1.0e-12, 0], max_grad_norm: 1.5e-6}}
+  - {name: unscaled_without_norm, shapes: [[33]], set: {grad_scale: 4, sums: null}}
   - {name: masters_kept, shapes: [[33], [4099]], set: {masters: {normal: 1}, weights: {copy_of: masters}}}
   - {name: masters_outdated, shapes: [[33], [4099]], set: {masters: {normal: 1}}}
   - {name: every_core, shapes: [[5], [301, 1003], [77], [50003], [64, 64]]}
@@ -89,6 +95,20 @@ cases:
   - {name: first_step, shapes: [[257], [33]], set: {steps: [0, 1]}}
   - {name: nesterov, shapes: [[33], [4099]], set: {nesterov: true, dampening: 0}}
   - {name: special_values, shapes: [[33], [4099]], special: true}
+  - name: training
+    shapes: [[768], [33, 129]]
+    set:
+      masters: {normal: 0.02, decades: 2}
+      weights: {copy_of: masters}
+      grads: {normal: 60, decades: 5}
+      momenta: {normal: 3.0e-3, decades: 5}
+      steps: 2000
+      lr: 0.01
+      dampening: 0
+      weight_decay: 1.0e-4
+      grad_scale: 65536
+      sums: [1.0e+10, 0]
+      max_grad_norm: 1
 verify:
   random:
     set:

@@ -58,7 +58,9 @@ properties:
     type: boolean
   optimizer: {description: The change in each updated tensor is judged as well as its value., type: boolean}
   tolerance:
-    description: By an output's dtype, in epsilons of the larger of old and new value. 0 means bit for bit.
+    description: >-
+      By an output's dtype, in epsilons, as docs/tolerances.md explains. 0 means bit for bit. For 16 bits, 0.5 means a
+      float32 result that is rounded once.
     type: object
     propertyNames: {$ref: "#/$defs/dtype"}
     additionalProperties: {type: number, minimum: 0}
@@ -86,15 +88,21 @@ properties:
     properties:
       scale:
         description: >-
-          What the epsilons of a tolerance multiply. The default is each element's own size. `tensor` is the largest
-          element's, for sums and matrix products, where a small element carries the errors of large ones.
+          By default each element has its own tolerance. With `tensor`, all have the largest of these, for matrix
+          products, where a small element carries the errors of large ones.
         enum: [element, tensor]
+      nudge:
+        description: The epsilons by which each input is moved to see how the outputs respond. The default is float32's tolerance.
+        type: number
+        minimum: 0
       outputs:
         description: Epsilons by an output's Python name, in place of those of its dtype.
         type: object
         additionalProperties: {type: number, minimum: 0}
       update:
-        description: The share of its size by which an optimizer's update may be off, beyond rounding. The default is 0.01.
+        description: >-
+          The share of its size by which the change in an updated tensor may be off, beyond rounding. The default is 0.01
+          for an optimizer. Other operators' changes are judged only if this is given.
         type: number
         minimum: 0
       vendor:
@@ -170,6 +178,10 @@ $defs:
             minItems: 2
             maxItems: 2
             items: {type: number}
+          decades:
+            description: Divides each drawn value by up to this many powers of ten, as real gradients differ in size.
+            type: number
+            minimum: 0
           one_of: {description: One of these samples., type: array, minItems: 1, items: {$ref: "#/$defs/sample"}}
           copy_of: {description: The values of the parameter with this Python name rounded to our dtype., type: string}
           positive_definite:

@@ -60,6 +60,7 @@ cases:
   - {name: strided, shapes: [[5, 67], [9]], layout: strided}
 verify:
   scale: tensor
+  update: 0.001
   random:
     largest_side: 300
     special: false

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from ascendstep import ArgumentError
 from ascendstep.testing import assert_close
-from ascendstep.verification.comparison.comparator import Rules, compare_arrays, compare_pieces
+from ascendstep.verification.comparison.comparator import CHUNK, Rules, compare_arrays, compare_pieces
 from ascendstep.verification.comparison.mask_statistics import compare_statistics
-from ascendstep.verification.comparison.tolerance import Criteria, Tolerance
+from ascendstep.verification.comparison.tolerance import Criteria
 
 BF16 = ml_dtypes.bfloat16
 FLOATS = [np.float32, np.float16, BF16]
@@ -89,7 +89,8 @@ def test_shapes_never_broadcast_and_kinds_never_mix():
 def test_a_wider_golden_is_judged_as_the_narrower(dtype):
     expected = np.array([0.1, 1e300])
     assert passes(np.array([0.1, math.inf], dtype), expected)
-    assert passes(np.array([0.1, math.inf], dtype), expected, standard="exact")
+    assert not passes(np.array([0.1, math.inf], dtype), expected, standard="exact")
+    assert passes(np.array([0.5, math.inf], dtype), np.array([0.5, math.inf]), standard="exact")
     assert not passes(np.array([0.11, math.inf], dtype), expected)
 
 
@@ -187,11 +188,47 @@ def test_a_wrong_update_is_explained():
         assert_close(before + step + noise, before + step, before=before, rtol=1e-3)
 
 
-def test_epsilons_are_of_the_larger_of_old_and_new():
-    rules = Rules(Criteria(), Tolerance(epsilons=8), in_place=True)
-    for error, passed in ((8, True), (9, False)):
-        found = compare_arrays("x", np.float32([0]), np.float32([error * 2**-23]), rules, np.float32([1]))
-        assert (found.passed, found.max_ulp) == (passed, error)
+def test_the_share_of_the_tolerance_is_that_of_the_worst_element():
+    def used(actual, rules):
+        return compare_arrays("x", np.ones(200), actual, rules).tolerance_used
+
+    actual = np.ones(200)
+    assert used(actual, DEFAULT) == 0
+    actual[:2] = 1.25, 0.5
+    assert [used(actual, Rules(Criteria(rtol=0, atol=atol))) for atol in (2, 0.25, 0)] == [0.25, 2, math.inf]
+    assert used(actual[:5], DEFAULT) == math.inf
+    one_miss = np.float32([1.005, *[1] * 199])
+    assert used(one_miss, Rules(Criteria("vendor"))) == 0.5
+
+
+def test_the_default_atol_does_not_hide_small_values():
+    noise, other = np.random.RandomState(0).normal(size=(2, 4096)).astype(np.float32)
+    moment = 1e-7 * noise**2
+    assert not passes(0 * moment, moment)
+    assert not passes(moment, 0 * moment)
+    assert passes(0 * moment, moment, atol=1e-5)
+    with_outlier = np.append(moment, np.float32(1))
+    assert not passes(np.floor(with_outlier), with_outlier)
+    # The errors of a sum are as large where it cancels, at any magnitude.
+    for size in (1, 1e-10):
+        assert passes(size * (noise + 1e-6 * other), size * noise)
+
+
+def test_the_default_atol_does_not_depend_on_how_the_tensors_are_cut():
+    expected = np.append(weights(CHUNK), np.float32(1e-9))
+    actual = expected + np.float32(1e-7)
+    form = (expected.shape, expected.dtype)
+    pieces = [(expected[part], actual[part], None) for part in (slice(5), slice(5, -1), slice(-1, None))]
+    found = compare_pieces("x", form, form, pieces, DEFAULT)
+    assert (found.passed, found.compared) == (True, CHUNK + 1)
+
+
+@pytest.mark.parametrize("size", [1, 100])
+def test_nothing_but_nan_is_no_match(size):
+    nans = np.full(size, np.nan, np.float32)
+    assert kinds(compare_arrays("x", nans, nans, DEFAULT)) == ["all_nan"]
+    assert passes(nans, nans, standard="exact")
+    assert passes(np.full(size, -np.inf), np.full(size, -np.inf))
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

@@ -49,6 +49,8 @@ def draw(sample: Any, shape: Shape, dtype: DType, random: RandomState) -> Array:
         values = _positive_definite(shape, sample["positive_definite"], random)
     else:
         values = random.normal(0, sample.get("normal", 1), shape)
+    if isinstance(sample, Mapping) and "decades" in sample:
+        values = values * 10 ** -random.uniform(0, sample["decades"], shape)
     if not is_float(dtype) and values.dtype.kind == "f":
         # Casting a negative float to an unsigned integer gives one thing on x86-64 and another on aarch64.
         values = np.floor(np.abs(values) if dtype.kind == "u" else values)

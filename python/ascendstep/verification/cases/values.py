@@ -126,12 +126,16 @@ def _read_elements(parameter: Parameter, node: Node) -> Any:
 def _read_mapping(parameter: Parameter, fields: dict[str, Node], folder: Path) -> dict[str, Any]:
     if parameter.type in ("bool", "dtype", "string"):
         raise ArgumentError("takes one value, not a mapping")
-    allowed = [key for key in (*_SOURCES, "shape", "dtype") if parameter.is_tensor or key not in _TENSOR_ONLY]
+    allowed = [
+        key for key in (*_SOURCES, "decades", "shape", "dtype") if parameter.is_tensor or key not in _TENSOR_ONLY
+    ]
     for key in fields:
         if key not in allowed:
             raise ArgumentError(unknown("key", key, allowed))
     if len(sources := [key for key in fields if key in _SOURCES]) > 1:
         raise ArgumentError(f"give only one of {' and '.join(sources)}")
+    if "decades" in fields and sources not in (["normal"], ["uniform"]):
+        raise ArgumentError("decades needs normal or uniform")
     return {key: _read_field(parameter, key, node, folder) for key, node in fields.items()}
 
 
@@ -161,6 +165,7 @@ def _read_field(parameter: Parameter, key: str, node: Node, folder: Path) -> Any
         if key != "uniform" and len(numbers) == 1 and numbers[0] >= (1 if key == "positive_definite" else 0):
             return numbers[0]
     wanted = {"uniform": "[low, high]", "normal": "a standard deviation", "positive_definite": "a condition number"}
+    wanted["decades"] = "a number, 0 or more"
     raise ArgumentError(f"{key} takes {wanted.get(key, 'a list of choices')}")
 
 

@@ -124,7 +124,7 @@ class _Comparator:
         leeway = None if self._rules.leeway is None else self._rules.leeway[start : start + expected.size]
         self._all_nan = self._all_nan and bool(np.isnan(expected).all())
         if self._update is not None and before is not None:
-            self._update.add(expected, actual, before, 0.0 if leeway is None else leeway.allowed)
+            self._update.add(expected, actual, before, 0.0 if leeway is None else leeway.change)
         if expected.dtype == actual.dtype and np.array_equal(bits_of(expected), bits_of(actual)):
             self._histogram[0] += expected.size
             self._finite += int(np.count_nonzero(np.isfinite(expected)))

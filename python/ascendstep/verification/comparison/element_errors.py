@@ -20,9 +20,11 @@ class Leeway:
     """The error that rounding `center` correctly may cause. It uses none of the tolerance."""
     allowed: Array
     """The error beyond that. Infinite where the inputs do not even decide whether the result is finite."""
+    change: Array
+    """How far the element itself moves when the inputs are nudged."""
 
     def __getitem__(self, part: slice) -> Leeway:
-        return Leeway(self.center[part], self.rounding[part], self.allowed[part])
+        return Leeway(self.center[part], self.rounding[part], self.allowed[part], self.change[part])
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,9 @@ def compare_statistics(name: str, expected: Array, actual: Array, elements: int)
             continue
         wanted_rate, found_rate = float(wanted.mean()), float(found.mean())
         pooled = (wanted_rate + found_rate) / 2
-        if abs(found_rate - wanted_rate) > _DEVIATIONS * math.sqrt(2 * pooled * (1 - pooled) / wanted.size):
+        distance = abs(found_rate - wanted_rate)
+        used = distance and distance / (_DEVIATIONS * math.sqrt(2 * pooled * (1 - pooled) / wanted.size))
+        comparison.tolerance_used = max(comparison.tolerance_used, used)
+        if used > 1:
             comparison.fail("statistics", f"keeps {found_rate:.2%} of the {subject}, not about {wanted_rate:.2%}")
     return comparison

@@ -52,7 +52,7 @@ def _compare(
     spec, in_place = case.operator.spec, parameter.access == "update"
     epsilons = epsilons_of(spec, parameter.python, actual.dtype.name, vendor)
     default = None if isinstance(epsilons, str | None) else Tolerance(epsilons=epsilons, bitwise=epsilons == 0)
-    share = spec.verify.get("update", DEFAULT_SHARE) if spec.optimizer and in_place else None
+    share = spec.verify.get("update", DEFAULT_SHARE if spec.optimizer else None) if in_place else None
     rules = Rules(case.criteria, default, bool(parameter.mask_of), in_place, share, leeway, from_model=True)
 
     comparison = compare_arrays(parameter.python, expected, actual, rules, before)

@@ -126,11 +126,13 @@ def _leeway(spec: Spec, epsilons: float, expected: Array, unrounded: Array, chan
     is_narrow = expected.itemsize < 4
     center = expected.astype(np.float64)
     size = np.maximum(np.where(np.isfinite(center), np.abs(center), 0), float(_FLOAT32.tiny))
-    allowed = np.maximum((spec.tolerance.get("float32", 0) if is_narrow else epsilons) * float(_FLOAT32.eps) * size, change)
+    allowed = np.maximum(
+        (spec.tolerance.get("float32", 0) if is_narrow else epsilons) * float(_FLOAT32.eps) * size, change
+    )
     if _mixes_elements(spec):
         allowed = np.maximum(allowed, allowed.max(where=np.isfinite(allowed), initial=0))
     if not is_narrow:
-        return Leeway(center, np.broadcast_to(0.0, center.shape), allowed)
+        return Leeway(center, np.broadcast_to(0.0, center.shape), allowed, change)
 
     is_known = (unrounded.dtype == np.float32) & (unrounded.astype(expected.dtype) == expected)
     center = np.where(is_known, unrounded, center)
@@ -138,4 +140,4 @@ def _leeway(spec: Spec, epsilons: float, expected: Array, unrounded: Array, chan
     # Where the value before rounding is unknown, it may have been next to a tie, and either neighbour is right.
     rounding = np.where(is_known, ulp / 2, ulp)
     spare = np.maximum(epsilons * float(float_info(expected.dtype).eps) * size - rounding, 0) if epsilons > 0.5 else 0
-    return Leeway(center, rounding, allowed + spare)
+    return Leeway(center, rounding, allowed + spare, change)

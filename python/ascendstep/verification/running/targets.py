@@ -80,6 +80,9 @@ class Golden:
         for parameter, value in zip(operator.outputs, values, strict=True):
             if count := len(tensors_of(arguments[parameter.python])):
                 items = list(value) if parameter.type == "tensors" and isinstance(value, tuple | list) else [value]
+                if parameter.master and case.dtype == "float32":
+                    # A float32 weight is its own master, so those that the case gives stay as they are.
+                    items = tensors_of(arguments[parameter.python])
                 if len(items) != count or any(item is None for item in items):
                     raise ArgumentError(f"the golden model must return {count} tensor(s) for {parameter.python}")
                 outputs[parameter.python] = [as_array(f"the golden model's {parameter.python}", item) for item in items]
