@@ -57,7 +57,7 @@ __aicore__ inline AdamWCoefficients ReadCoefficients(const ApplyAdamWArguments& 
     c.squareToV = 1.0f - c.beta2;
     c.weightKept = 1.0f - lr * ReadScalar<T>(arguments.weightDecay);
     c.stepSize = lr / (ReadScalar<T>(arguments.beta1Power) * c.beta1 - 1.0f);
-    c.vCorrection = 1.0f / (1.0f - ReadScalar<T>(arguments.beta2Power) * c.beta2);
+    c.vCorrection = 1.0f / sqrt(1.0f - ReadScalar<T>(arguments.beta2Power) * c.beta2);
     c.eps = ReadScalar<T>(arguments.eps);
     return c;
 }

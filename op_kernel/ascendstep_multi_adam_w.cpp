@@ -41,7 +41,7 @@ __aicore__ inline AdamWCoefficients CoefficientsAfter(float stepsTaken, float lr
     c.squareToV = tiling.oneMinusBeta2;
     c.weightKept = 1.0f - lr * tiling.step.weightDecay;
     c.stepSize = -lr / BiasCorrection(tiling.oneMinusBeta1, t);
-    c.vCorrection = 1.0f / BiasCorrection(tiling.oneMinusBeta2, t);
+    c.vCorrection = 1.0f / sqrt(BiasCorrection(tiling.oneMinusBeta2, t));
     c.eps = tiling.eps;
     return c;
 }

@@ -13,7 +13,7 @@ struct AdamWCoefficients {
     float squareToV;    // 1 - beta2
     float weightKept;   // 1 - lr * weightDecay
     float stepSize;     // -lr / (1 - beta1^t)
-    float vCorrection;  // 1 / (1 - beta2^t)
+    float vCorrection;  // 1 / sqrt(1 - beta2^t)
     float eps;
 };
 
@@ -45,10 +45,11 @@ __aicore__ inline void AdamWStep(Tile& tile, const AdamWCoefficients& c, const F
     // A second scratch vector would shorten every tile, and so every copy.
     const Floats& spread = grad;
     Muls(step, m, c.stepSize, n);
-    Muls(spread, AMSGRAD ? vMax : v, c.vCorrection, n);
-    VectorBarrier();
     // Rsqrt would save the division, but is good to only about three digits.
-    Sqrt(spread, spread, n);
+    Sqrt(spread, AMSGRAD ? vMax : v, n);
+    VectorBarrier();
+    // The correction follows the root, as in PyTorch, because a corrected v can overflow where v does not.
+    Muls(spread, spread, c.vCorrection, n);
     VectorBarrier();
     Adds(spread, spread, c.eps, n);
     VectorBarrier();

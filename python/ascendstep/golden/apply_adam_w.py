@@ -43,7 +43,7 @@ def apply_adam_w(
         v   = beta2 * v + (1 - beta2) * g * g
         u   = max(max_grad_norm, v) if amsgrad else v
         var = var * (1 - lr * weight_decay)
-              - lr * (m / (1 - beta1_power * beta1)) / (sqrt(u / (1 - beta2_power * beta2)) + eps)
+              - lr * (m / (1 - beta1_power * beta1)) / (sqrt(u) / sqrt(1 - beta2_power * beta2) + eps)
 
     The arithmetic is float32, and each output is rounded once, to the dtype of `var`.
 
@@ -64,9 +64,9 @@ def apply_adam_w(
     with np.errstate(all="ignore"):
         g = -widen(grad) if maximize else widen(grad)
         m = beta1 * widen(m) + (1 - beta1) * g
-        v = beta2 * widen(v) + (1 - beta2) * (g * g)
+        v = beta2 * widen(v) + (1 - beta2) * g * g
         u = np.maximum(widen(max_grad_norm), v) if amsgrad and max_grad_norm is not None else v
         m_hat = m / (1 - beta1_power * beta1)
-        u_hat = u / (1 - beta2_power * beta2)
-        updated = widen(var) * (1 - lr * weight_decay) - lr * m_hat / (np.sqrt(u_hat) + eps)
+        spread = np.sqrt(u) / np.sqrt(1 - beta2_power * beta2)
+        updated = widen(var) * (1 - lr * weight_decay) - lr * m_hat / (spread + eps)
     return AdamWOutputs(*(narrow(output, dtype).reshape(var.shape) for output in (updated, m, v)))

@@ -65,7 +65,7 @@ def multi_adam_w(
         m    = beta1 * m + (1 - beta1) * g
         v    = beta2 * v + (1 - beta2) * g * g
         u    = v_max = max(v_max, v) if amsgrad else v
-        w    = w * (1 - lr * weight_decay) - lr * (m / (1 - beta1^t)) / (sqrt(u / (1 - beta2^t)) + eps)
+        w    = w * (1 - lr * weight_decay) - lr * (m / (1 - beta1^t)) / (sqrt(u) / sqrt(1 - beta2^t) + eps)
 
     The arithmetic is float32, but 1 - beta and 1 - beta^t are rounded from float64. For a 16-bit weight, w is its
     master wherever that still rounds to the weight, and the weight itself elsewhere.
@@ -91,6 +91,6 @@ def multi_adam_w(
             if amsgrad and maxima is not None:
                 u = maxima[i][...] = np.maximum(maxima[i], u)
             decayed = precise_weight(weights, masters, i) * (1 - rate * f(weight_decay))
-            update = rate / f(1 - beta1**t) * m / (np.sqrt(u / f(1 - beta2**t)) + f(eps))
+            update = rate / f(1 - beta1**t) * m / (np.sqrt(u) / f(math.sqrt(1 - beta2**t)) + f(eps))
             store_weight(out.weights, out.masters, i, decayed - update)
     return out
