@@ -484,7 +484,7 @@ def test_one_ranks_norm_is_not_taken_for_that_of_an_fsdp1_model():
     params = parameters()
     _set_fsdp_flattened(params[1])
     train(AdamW(params), [0])
-    with pytest.raises(ValueError, match="parameter 1 of group 0 is FSDP1's"):
+    with pytest.raises(ValueError, match="an FSDP1 model has clip_grad_norm_"):
         train(AdamW(params, max_grad_norm=1), [0])
 
 

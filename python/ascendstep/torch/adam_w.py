@@ -22,7 +22,8 @@ class AdamW(FusedOptimizer):
     """`torch.optim.AdamW`, with float32 state and master weights. `golden.multi_adam_w` has the equations.
 
     `max_grad_norm` clips by the norm of all gradients, and skips a step in which one is not finite. `device` runs the
-    step of CPU tensors elsewhere, such as on `sim`. `foreach`, `capturable` and `fused` make no difference.
+    step of CPU tensors elsewhere, such as on `sim`. With `fused=True`, a GradScaler leaves unscaling and skipping to
+    the kernel. `foreach` and `capturable` make no difference.
     """
 
     _required_options = ("betas", "eps", "amsgrad")

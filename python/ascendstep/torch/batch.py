@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import operator
-import weakref
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,13 +22,14 @@ from ascendstep.runtime.device import Device
 from ascendstep.runtime.memory import Memory
 from ascendstep.runtime.tensor import Tensor
 from ascendstep.spec import Spec
-from ascendstep.torch.layout import addresses_of, is_dense, layouts_of, lies_like, strides_of
+from ascendstep.torch.layout import Layouts, addresses_of, check_storage, is_dense, lies_like
 from ascendstep.torch.placement import device_for
 from ascendstep.torch.sharding import is_dtensor, local, local_gradient, sharding_of
 
 Launch = Callable[[], None]
 
 _DTYPES = (torch.float32, torch.float16, torch.bfloat16)
+_LIST_ITEM = re.compile(r"\b(\w+?)(?:Ref)?(?:Optional)?\[(\d+)\]")
 
 
 def check_parameter(name: str, param: torch.Tensor) -> None:
@@ -37,6 +39,7 @@ def check_parameter(name: str, param: torch.Tensor) -> None:
         raise ArgumentError(f"{name} is sparse ({param.layout}), but must be dense", PARAM_INVALID)
     if param.device.type not in ("cpu", "npu"):
         raise ArgumentError(f"{name} is on {param.device}, but must be on the CPU or an NPU", PARAM_INVALID)
+    check_storage(name, local(param))
     _check_gradient(name, local_gradient(param), local(param))
 
 
@@ -48,7 +51,9 @@ def _check_gradient(name: str, grad: torch.Tensor, weight: torch.Tensor) -> None
     found, expected = (f"{t.dtype} of shape {tuple(t.shape)} on {t.device}" for t in (grad, weight))
     if found != expected:
         raise ArgumentError(f"the gradient of {name} is {found}, but must be {expected}", PARAM_INVALID)
-    as_operand(f"the gradient of {name}", grad)
+    check_storage(f"the gradient of {name}", grad)
+    if not grad.is_cpu:
+        as_operand(f"the gradient of {name}", grad.resolve_neg())
 
 
 @dataclass
@@ -63,6 +68,7 @@ class Batch:
     params: list[torch.Tensor]
     weights: list[torch.Tensor]
     grads: list[torch.Tensor]
+    grad_addresses: list[int]
     state: dict[str, list[torch.Tensor]]
     lr: torch.Tensor = field(init=False)
     controls: dict[str, Any] = field(init=False)
@@ -75,14 +81,14 @@ class Batch:
     def sharded(self) -> bool:
         return self.plan.sharded
 
-    @functools.cached_property
-    def grad_addresses(self) -> list[int]:
-        return addresses_of(self.grads)
-
     def prepare(self, spec: Spec, values: Mapping[str, Any]) -> Launch:
         """Checks and plans a call of an elementwise operator, all of whose lists are this batch's own."""
         if not self.plan.in_place:
-            return functools.partial(run, spec, values, self.device, None)
+            return self.plan.naming_parameters()(functools.partial(run, spec, values, self.device, None))
+        with self.plan.naming_parameters():
+            return self._prepare_in_place(spec, values)
+
+    def _prepare_in_place(self, spec: Spec, values: Mapping[str, Any]) -> Launch:
         tensors = {parameter.python: values[parameter.python] for parameter in spec.tensors}
         # The plan vouches for the weights and the state. Anything else that moves needs new descriptors.
         others = [value.data_ptr() if isinstance(value, torch.Tensor) else value is None for value in tensors.values()]
@@ -133,14 +139,13 @@ class BatchPlan:
         self.device, _ = place(operands, device_for(weights[0], device), None)
         self.in_place = on_host == self.device.shares_host_memory and all(map(is_dense, weights))
         self.calls: dict[Spec, tuple[StandingCall, list[Any], list[int]]] = {}
-        self._layouts = layouts_of(weights)
-        self._addresses = _addresses(weights, self._state_lists(states))
-        # A tensor of another size could be given the address of one that was freed.
-        self._freed: list[object] = []
-        self._watches = [weakref.ref(state[slot], self._freed.append) for state in states for slot in slots]
+        columns = [weights, *self._state_lists(states).values()]
+        self._layouts, self._addresses = list(map(Layouts, columns)), list(map(addresses_of, columns))
+        self._grad_layouts: Layouts | None = None
+        self._empty_count = sum(weight.numel() == 0 for weight in weights)
 
     def batch(self, group: dict[str, Any], grads: list[Any], state: Mapping[torch.Tensor, Any]) -> Batch | None:
-        """This step's tensors, or None if a weight or its state has been moved, replaced or dropped.
+        """This step's tensors, or None if a weight or its state has changed in anything but its values.
 
         `grads` are those of the whole group.
         """
@@ -148,35 +153,44 @@ class BatchPlan:
         weights = list(map(local, params)) if self.sharded else params
         try:
             lists = self._state_lists(list(map(state.__getitem__, params)))
-            if self._freed or _addresses(weights, lists) != self._addresses:
+            columns = [weights, *lists.values()]
+            if not all(map(Layouts.match, self._layouts, columns)):
+                return None
+            if list(map(addresses_of, columns)) != self._addresses:
                 return None
         except (KeyError, TypeError, RuntimeError):
             return None
         grads = list(map(local_gradient, params) if self.sharded else map(grads.__getitem__, self.positions))
-        # Autograd makes a gradient like its weight, so this also notices a weight of a new size or dtype.
-        if unlike := self._unlike_the_plan(grads):
-            if layouts_of(weights) != self._layouts:
-                return None
-            for index in unlike:
-                _check_gradient(self._names[index], grads[index], weights[index])
-                if not lies_like(grads[index], weights[index]):
-                    grads[index] = torch.empty_like(weights[index]).copy_(grads[index])
-        return Batch(self, group, params, weights, grads, lists)
+        grads, addresses = self._usable_gradients(grads, weights)
+        return Batch(self, group, params, weights, grads, addresses, lists)
 
     def _state_lists(self, states: Sequence[Mapping[str, Any]]) -> dict[str, list[torch.Tensor]]:
         lists = {slot: list(map(operator.itemgetter(slot), states)) for slot in self.slots}
         return {slot: list(map(local, tensors)) for slot, tensors in lists.items()} if self.sharded else lists
 
-    def _unlike_the_plan(self, grads: list[torch.Tensor]) -> Sequence[int]:
+    def _usable_gradients(self, grads: list[Any], weights: list[torch.Tensor]) -> tuple[list[torch.Tensor], list[int]]:
+        """Returns the gradients, with a copy of each that a kernel cannot read as it is, and their addresses."""
+        if self._grad_layouts is not None and self._grad_layouts.match(grads):
+            addresses = addresses_of(grads)
+            aligned = functools.reduce(operator.or_, addresses) % weights[0].itemsize == 0
+            if aligned and addresses.count(0) == self._empty_count:
+                return grads, addresses
+        for index, (name, weight) in enumerate(zip(self._names, weights, strict=True)):
+            _check_gradient(name, grads[index], weight)
+            if not lies_like(grads[index], weight):
+                grads[index] = torch.empty_like(weight).copy_(grads[index])
+        self._grad_layouts = Layouts(grads)
+        return grads, addresses_of(grads)
+
+    @contextlib.contextmanager
+    def naming_parameters(self) -> Iterator[None]:
+        """Rewords an operator's error, which knows a parameter only as an item of its lists."""
+
+        def reword(item: re.Match[str]) -> str:
+            name = self._names[int(item[2])]
+            return name if item[1] == "weights" else f"{item[1]} of {name}"
+
         try:
-            layouts = layouts_of(grads)
-        except RuntimeError:  # A sparse tensor has none.
-            return range(len(grads))
-        if layouts == self._layouts:
-            return ()
-        rows = zip(zip(*layouts, strict=True), zip(*self._layouts, strict=True), strict=True)
-        return [index for index, (found, planned) in enumerate(rows) if found != planned]
-
-
-def _addresses(weights: list[torch.Tensor], state: Mapping[str, list[torch.Tensor]]) -> list[list[Any]]:
-    return [strides_of(weights), addresses_of(weights), *map(addresses_of, state.values())]
+            yield
+        except ArgumentError as error:
+            raise ArgumentError(_LIST_ITEM.sub(reword, str(error)), error.status) from None

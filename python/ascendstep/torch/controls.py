@@ -18,20 +18,6 @@ from ascendstep.torch.sharding import Sharding, sum_over
 Share = tuple[torch.device, Sharding]
 
 
-def loss_scaling(optimizer: object, npu_scaler: Any) -> dict[str, Any]:
-    """The scale that the gradients still carry, and the overflow flag. Each is None if there is none.
-
-    torch's GradScaler leaves them on the optimizer. torch_npu's passes itself, and leaves the check to the optimizer.
-    """
-    if npu_scaler is None:
-        return {name: getattr(optimizer, name, None) for name in ("grad_scale", "found_inf")}
-    scale = None
-    if npu_scaler._per_optimizer_states[id(optimizer)]["stage"].name == "READY":
-        npu_scaler._check_inf_per_device(optimizer)
-        scale = npu_scaler._get_scale_async()
-    return {"grad_scale": scale, "found_inf": npu_scaler._has_overflow}
-
-
 class Controls:
     """An optimizer's small buffers. Their addresses never change, so planned calls stay valid."""
 

@@ -2,31 +2,67 @@
 
 from __future__ import annotations
 
-import operator
 import sys
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 
-# These functions read every tensor in every step. A `map` over one attribute is the quickest way that Python has.
-_DTYPE, _NBYTES, _DEVICE = map(operator.attrgetter, ("dtype", "nbytes", "device"))
+from ascendstep.errors import PARAM_INVALID, ArgumentError
 
 
 def addresses_of(tensors: Sequence[torch.Tensor]) -> list[int]:
     return list(map(torch.Tensor.data_ptr, tensors))
 
 
-def strides_of(tensors: Sequence[torch.Tensor]) -> list[Any]:
-    return list(map(torch.Tensor.stride, tensors))
+class Layouts:
+    """Remembers all that a kernel must know about some tensors, except their addresses. It keeps none alive."""
+
+    def __init__(self, tensors: Sequence[torch.Tensor]) -> None:
+        # torch.compile's guard compares dtype, device, shape, strides and lazy negation, several times faster than
+        # Python can read them. It never matches a list that holds one tensor twice.
+        guards: Any = torch._C._dynamo.guards
+        self._guard = guards.TensorGuards(*tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None)
+        self._formats = _npu_formats(tensors)
+
+    def match(self, tensors: Sequence[torch.Tensor]) -> bool:
+        return bool(self._guard.check(*tensors)) and _npu_formats(tensors) == self._formats
 
 
-def layouts_of(tensors: Sequence[torch.Tensor]) -> list[list[Any]]:
-    """Tensors with equal results can stand in for each other."""
-    columns = [list(map(_DTYPE, tensors)), list(map(_NBYTES, tensors)), strides_of(tensors)]
-    if tensors[0].device.type == "npu":
-        columns += [list(map(read, tensors)) for read in (_DEVICE, sys.modules["torch_npu"].get_npu_format)]
-    return columns
+def _npu_formats(tensors: Sequence[torch.Tensor]) -> list[Any]:
+    return [] if tensors[0].is_cpu else list(map(sys.modules["torch_npu"].get_npu_format, tensors))
+
+
+def check_storage(name: str, tensor: torch.Tensor) -> None:
+    """Offloading and sharding code frees a tensor's storage and leaves its shape."""
+    last = sum((length - 1) * stride for length, stride in zip(tensor.shape, tensor.stride(), strict=True))
+    needed = (int(tensor.storage_offset()) + last + 1) * tensor.itemsize
+    if tensor.numel() and tensor.untyped_storage().nbytes() < needed:
+        raise ArgumentError(f"{name} has shape {tuple(tensor.shape)}, but its storage has been freed", PARAM_INVALID)
+
+
+def is_aligned(tensor: torch.Tensor) -> bool:
+    return tensor.data_ptr() % tensor.itemsize == 0
+
+
+def align(weights: Sequence[torch.Tensor]) -> None:
+    """Moves weights to aligned memory if they need it, as those mapped from a safetensors file can.
+
+    Whole storages move, so that weights that shared memory still do.
+    """
+    on_host = [weight for weight in weights if weight.is_cpu and weight.layout == torch.strided]
+    sharers: dict[tuple[int, int], list[torch.Tensor]] = {_extent(w): [] for w in on_host if not is_aligned(w)}
+    for weight in on_host:
+        sharers.get(_extent(weight), []).append(weight)
+    for tensors in sharers.values():
+        moved = tensors[0].untyped_storage().clone()  # type: ignore[no-untyped-call]
+        for weight in tensors:
+            weight.data = weight.new_empty(0).set_(moved, weight.storage_offset(), weight.shape, weight.stride())
+
+
+def _extent(tensor: torch.Tensor) -> tuple[int, int]:
+    storage = tensor.untyped_storage()
+    return storage.data_ptr(), storage.nbytes()
 
 
 def is_dense(tensor: torch.Tensor) -> bool:
@@ -37,6 +73,7 @@ def is_dense(tensor: torch.Tensor) -> bool:
 
 
 def lies_like(tensor: torch.Tensor, weight: torch.Tensor) -> bool:
-    """Whether it can share a launch with `weight`, of the same shape. One that is not dense is copied anyway."""
+    """Whether it can share a launch with `weight`, of the same shape. A weight that is not dense is copied anyway."""
     strides = zip(weight.shape, tensor.stride(), weight.stride(), strict=True)
-    return all(length <= 1 or ours == theirs for length, ours, theirs in strides) or not is_dense(weight)
+    same_order = all(length <= 1 or ours == theirs for length, ours, theirs in strides)
+    return is_aligned(tensor) and not tensor.is_neg() and (same_order or not is_dense(weight))

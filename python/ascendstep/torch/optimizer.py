@@ -18,26 +18,30 @@ from ascendstep.runtime.device import Device
 from ascendstep.runtime.devices import get_device
 from ascendstep.spec import MAX_LIST_LENGTH
 from ascendstep.torch.batch import Batch, BatchPlan, Launch, check_parameter
-from ascendstep.torch.controls import Controls, loss_scaling
-from ascendstep.torch.layout import is_dense
+from ascendstep.torch.controls import Controls
+from ascendstep.torch.layout import align, is_aligned, is_dense
+from ascendstep.torch.loss_scaling import loss_scaling, unscales_in_kernel
 from ascendstep.torch.options import check_max_grad_norm, check_rate
-from ascendstep.torch.sharding import enclosing_zero, is_dtensor, local, sharded_kinds, sharding_of
-from ascendstep.torch.state import MASTER, Slot, complete, loaded
+from ascendstep.torch.sharding import are_pieces, enclosing_zero, is_dtensor, local, sharded_kinds, sharding_of
+from ascendstep.torch.state import MASTER, Slot, addresses_in, check_saved, complete, loaded
 
 Group = dict[str, Any]
+_SavedState = tuple[torch.Tensor, Mapping[str, Slot], Mapping[str, Any]]
 
 # The version is an option of each group, since torch.distributed's checkpoints keep nothing else.
 _FORMAT_KEY, _FORMAT = "ascendstep_format", 1
 # For each group, a plan is kept for this many patterns of missing gradients.
 _PATTERNS_KEPT = 8
 _MASTER_SLOT = {MASTER: Slot(optional=True)}
+# An optimizer must not take over the state of another, so it has to know them all.
+_LIVE: weakref.WeakSet[FusedOptimizer] = weakref.WeakSet()
 
 
 class FusedOptimizer(torch.optim.Optimizer):
     """A step that unscales, clips by the global norm, skips on overflow and updates, with no wait on the host."""
 
-    # GradScaler then leaves `grad_scale` and `found_inf` on the optimizer, and always calls `step`.
-    _step_supports_amp_scaling = True
+    # The update is not elementwise, so a piece of a parameter cannot stand in for it.
+    _needs_whole_parameters: ClassVar[bool] = False
     # Even without `max_grad_norm`, so that a gradient that is not finite skips the step.
     _always_takes_norm: ClassVar[bool] = False
     # A saved group without one of these comes from another kind of optimizer.
@@ -51,8 +55,11 @@ class FusedOptimizer(torch.optim.Optimizer):
         self._zero: weakref.ref[Any] | None = None
         if (zero := enclosing_zero()) is not None:
             self._zero = weakref.ref(zero)
-            zero._step_supports_amp_scaling = True
+            zero._step_supports_amp_scaling = unscales_in_kernel(zero.param_groups, defaults.get("fused"))
+        # The shapes of the parameters as the user gave them, by id. A reference would keep replaced ones alive.
+        self._given: dict[int, torch.Size] = {}
         super().__init__(params, {**defaults, "max_grad_norm": max_grad_norm, _FORMAT_KEY: _FORMAT})
+        _LIVE.add(self)
 
     def _check_group(self, group: Group) -> None:
         """Refuses bad values of the subclass's own options."""
@@ -75,6 +82,15 @@ class FusedOptimizer(torch.optim.Optimizer):
         return self._controls.last_norm()
 
     @property
+    def _step_supports_amp_scaling(self) -> bool:
+        """If true, a GradScaler leaves the gradients scaled, and calls `step` even after an overflow."""
+        return unscales_in_kernel(self.param_groups, self.defaults.get("fused"))
+
+    @property
+    def _takes_norm(self) -> bool:
+        return self._always_takes_norm or any(group["max_grad_norm"] is not None for group in self.param_groups)
+
+    @property
     def _partitioned(self) -> bool:
         """Whether other ranks have other parameters, as under ZeroRedundancyOptimizer."""
         return self._zero is not None and self._zero() is not None
@@ -84,6 +100,7 @@ class FusedOptimizer(torch.optim.Optimizer):
             with error_context(type(self).__name__):
                 self._check_options({**self.defaults, **param_group}, lowest_rate=0.0)
         super().add_param_group(param_group)
+        self._given |= {id(param): param.shape for param in self.param_groups[-1]["params"]}
 
     @_disable_dynamo
     def step(self, closure: Callable[[], Any] | None = None, **passed: Any) -> Any:
@@ -97,6 +114,7 @@ class FusedOptimizer(torch.optim.Optimizer):
             with torch.enable_grad():
                 loss = closure()
         with torch.no_grad(), error_context(type(self).__name__):
+            self._refuse_pieces()
             batches = [batch for index in range(len(self.param_groups)) for batch in self._batches(index)]
             for launch in [*self._prepare_controls(batches, npu_scaler), *self._prepare(batches)]:
                 launch()
@@ -105,13 +123,13 @@ class FusedOptimizer(torch.optim.Optimizer):
         return loss
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        """Takes our own state, or that of PyTorch's optimizer of the same name. It copies, and keeps float32."""
+        """Takes our own state, or that of PyTorch's optimizer of the same name. It keeps float32."""
         states: dict[torch.Tensor, Any] = {}
 
         def take_states(_: object, saved: dict[str, Any]) -> dict[str, Any]:
             with torch.no_grad(), error_context(f"{type(self).__name__}.load_state_dict"):
                 groups = self._loaded_groups(saved)
-                states.update(self._loaded_states(saved["state"], groups))
+                states.update(self._load_states(self._checked_states(saved["state"], groups)))
             return {"state": {}, "param_groups": groups}
 
         # As the innermost hooks, so that the user's own see what they would with PyTorch's optimizers.
@@ -126,11 +144,39 @@ class FusedOptimizer(torch.optim.Optimizer):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
+        # PyTorch calls this for a copy, which has new parameters, and also from `load_state_dict`.
+        if self not in _LIVE:
+            self._given = {id(param): param.shape for param in self._parameters()}
+            _LIVE.add(self)
         self._forget_plans()
 
     def _forget_plans(self) -> None:
-        self._plans: dict[int, dict[bytes, list[BatchPlan]]] = collections.defaultdict(dict)
+        self._plans: dict[int, dict[tuple[bytes, int], list[BatchPlan]]] = collections.defaultdict(dict)
         self._controls = Controls()
+        self._known_whole: list[int] = []
+
+    def _parameters(self) -> list[torch.Tensor]:
+        return list(itertools.chain.from_iterable(group["params"] for group in self.param_groups))
+
+    def _refuse_pieces(self) -> None:
+        """Raises if the step needs all of each parameter, or all gradients, and a wrapper has left it only pieces."""
+        if not (self._needs_whole_parameters or self._takes_norm):
+            return
+        params = self._parameters()
+        if (ids := list(map(id, params))) == self._known_whole:
+            return
+        if are_pieces(params, self._given):
+            problem = (
+                "this optimizer needs whole matrices. Use DistributedDataParallel, with ZeroRedundancyOptimizer to "
+                "divide the state"
+                if self._needs_whole_parameters
+                else "max_grad_norm needs all gradients at once. Leave it out, and let the wrapper clip: DeepSpeed "
+                "has the setting gradient_clipping, and an FSDP1 model has clip_grad_norm_"
+            )
+            raise ArgumentError(
+                f"the parameters have been replaced by pieces, as DeepSpeed and FSDP1 do, but {problem}", PARAM_INVALID
+            )
+        self._known_whole = ids
 
     def _check_options(self, group: Group, lowest_rate: float = -math.inf) -> None:
         """A schedule that ends at 0 may overshoot, so only a new group's rate must not be negative."""
@@ -150,12 +196,14 @@ class FusedOptimizer(torch.optim.Optimizer):
         grads = [param.grad for param in group["params"]]
         pattern = bytes([grad is not None for grad in grads])
         known = self._plans[index]
-        plans = known.pop(pattern, None)
+        # DeepSpeed steps each group in turn as group 0, so the first parameter is part of the key.
+        key = pattern, id(group["params"][0]) if grads else 0
+        plans = known.pop(key, None)
         batches = None if plans is None else self._follow(plans, group, grads)
         if batches is None:
             batches = self._follow(self._plan(index, pattern), group, grads)
             assert batches is not None
-        known[pattern] = [batch.plan for batch in batches]
+        known[key] = [batch.plan for batch in batches]
         if len(known) > _PATTERNS_KEPT:
             del known[next(iter(known))]
         for batch in batches:
@@ -180,19 +228,21 @@ class FusedOptimizer(torch.optim.Optimizer):
         names = {i: self._name(index, i) for i in positions}
         for i in positions:
             check_parameter(names[i], params[i])
-            if group["max_grad_norm"] is not None and getattr(params[i], "_fsdp_flattened", False):
-                raise ArgumentError(
-                    f"{names[i]} is FSDP1's, which hides its shards from max_grad_norm. "
-                    "Use fully_shard, or the model's own clip_grad_norm_",
-                    PARAM_INVALID,
-                )
+        if not all(is_aligned(local(params[i])) for i in positions):
+            align([local(param) for param in self._parameters()])
 
         kinds = collections.defaultdict(list)
         earlier_at: collections.Counter[int] = collections.Counter()
+        seen: set[int] = set()
         for i in positions:
             param, weight, layout = params[i], local(params[i]), self._layout(group, params[i])
             if made := complete(self.state[param], layout, param, names[i]):
                 self._start_state(self.state[param], made)
+            # Parameters that were given one tensor as their state, such as a step count, each need their own.
+            for slot in layout:
+                if id(self.state[param][slot]) in seen:
+                    self.state[param][slot] = self.state[param][slot].clone()
+                seen.add(id(self.state[param][slot]))
             # Different parameters on the same memory each take their step, in launches of their own.
             turn = earlier_at[weight.data_ptr()]
             earlier_at[weight.data_ptr()] += weight.numel() > 0
@@ -210,18 +260,18 @@ class FusedOptimizer(torch.optim.Optimizer):
         return plans
 
     def _name(self, index: int, position: int) -> str:
-        names = self.param_groups[index].get("param_names")
-        # ZeroRedundancyOptimizer passes on the names of all ranks' parameters.
-        return names[position] if names and not self._partitioned else f"parameter {position} of group {index}"
+        group = self.param_groups[index]
+        # Wrappers that divide the parameters pass on the names of all of them.
+        named = len(group.get("param_names", ())) == len(group["params"]) and not self._partitioned
+        return group["param_names"][position] if named else f"parameter {position} of group {index}"
 
     def _prepare_controls(self, batches: Sequence[Batch], npu_scaler: Any) -> list[Launch]:
-        groups = self.param_groups
-        take_norm = self._always_takes_norm or any(group["max_grad_norm"] is not None for group in groups)
+        take_norm = self._takes_norm
         zero = None if self._zero is None else self._zero()
         scaling = loss_scaling(self if zero is None else zero, npu_scaler)
         remote = []
         if take_norm or scaling["found_inf"] is not None:
-            remote = sharded_kinds(param for group in groups for param in group["params"])
+            remote = sharded_kinds(self._parameters())
             if zero is not None:
                 remote.append((next(p for group in zero.param_groups for p in group["params"]).device, ()))
         ranks = () if zero is None else (zero.process_group,)
@@ -247,12 +297,20 @@ class FusedOptimizer(torch.optim.Optimizer):
             self._check_options(groups[-1])
         return groups
 
-    def _loaded_states(self, saved: Mapping[Any, Any], groups: Sequence[Group]) -> dict[torch.Tensor, Any]:
-        return {
-            param: loaded(saved[key], self._layout(group, param), param, self._name(index, position))
-            for index, group in enumerate(groups)
-            for position, (key, param) in enumerate(
-                zip(group["params"], self.param_groups[index]["params"], strict=True)
-            )
-            if key in saved
-        }
+    def _checked_states(self, saved: Mapping[Any, Any], groups: Sequence[Group]) -> list[_SavedState]:
+        states = []
+        for index, group in enumerate(groups):
+            params = self.param_groups[index]["params"]
+            for position, (key, param) in enumerate(zip(group["params"], params, strict=True)):
+                if key in saved:
+                    layout = self._layout(group, param)
+                    check_saved(saved[key], layout, param, self._name(index, position))
+                    states.append((param, layout, saved[key]))
+        return states
+
+    def _load_states(self, states: Sequence[_SavedState]) -> dict[torch.Tensor, Any]:
+        """Each parameter's old state is dropped as soon as it has its new one, so that both are never held in full."""
+        in_use = addresses_in(state for optimizer in _LIVE for state in optimizer.state.values())
+        for param, layout, saved in states:
+            self.state[param] = loaded(saved, self.state.get(param, {}), layout, param, in_use)
+        return {param: self.state[param] for param, _, _ in states}

@@ -23,7 +23,7 @@ _MOMENTUM_STATE = {**_STATE, "momentum_buffer": Slot(optional=True)}
 class SGD(FusedOptimizer):
     """`torch.optim.SGD`, with float32 momenta and master weights. `golden.multi_sgd` has the equations.
 
-    `max_grad_norm` and `device` are as for `AdamW`. `foreach` and `fused` make no difference.
+    `max_grad_norm`, `device` and `fused` are as for `AdamW`. `foreach` makes no difference.
     """
 
     _required_options = ("momentum", "dampening", "nesterov")

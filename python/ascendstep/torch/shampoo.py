@@ -42,6 +42,7 @@ class Shampoo(FusedOptimizer):
     """
 
     _always_takes_norm = True
+    _needs_whole_parameters = True
     _required_options = ("diagonal_threshold", "update_preconditioner_every")
     # By a parameter's id. None until the next refresh has looked.
     _groups_of_params: Mapping[int, Any] | None

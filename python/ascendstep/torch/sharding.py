@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import collections
 import inspect
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -53,12 +54,34 @@ def sum_over(groups: Sharding, tensor: torch.Tensor) -> None:
         torch.distributed.all_reduce(tensor, group=group)
 
 
+def are_pieces(params: Sequence[torch.Tensor], given: Mapping[int, torch.Size]) -> bool:
+    """Whether a wrapper has made `params` pieces of the parameters whose shapes are `given`, by id.
+
+    FSDP1 marks its pieces. DeepSpeed's and Megatron's show only as new tensors that lack the old ones' shapes.
+    """
+    if any(getattr(param, "_fsdp_flattened", False) for param in params):
+        return True
+    new = [param for param in params if id(param) not in given]
+    if all(map(is_dtensor, new)):
+        return False
+    alone = not (torch.distributed.is_available() and torch.distributed.is_initialized())
+    # In one process, a new Parameter with as many axes as the old one is a layer that was grown or pruned.
+    describe: Any = len if alone and all(isinstance(param, torch.nn.Parameter) for param in new) else tuple
+    gone = collections.Counter(describe(given[key]) for key in given.keys() - map(id, params))
+    return bool(gone - collections.Counter(describe(param.shape) for param in new))
+
+
 def enclosing_zero() -> Any:
-    """The ZeroRedundancyOptimizer that is constructing the caller, if any.
+    """Returns the ZeroRedundancyOptimizer that is constructing the caller, if any.
 
     It hands its optimizer one rank's parameters, and no sign that there are others. So only the call stack can tell.
     """
-    module = sys.modules.get("torch.distributed.optim.zero_redundancy_optimizer")
+    return calling_object("torch.distributed.optim.zero_redundancy_optimizer")
+
+
+def calling_object(module_name: str) -> Any:
+    """Returns the `self` of the nearest method of that module on the call stack, if any."""
+    module = sys.modules.get(module_name)
     frame = inspect.currentframe()
     while module is not None and frame is not None:
         if frame.f_globals is vars(module) and "self" in frame.f_locals:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError
-from ascendstep.torch.layout import lies_like
+from ascendstep.torch.layout import check_storage, is_dense, lies_like
 from ascendstep.torch.sharding import is_dtensor, local
 
 MASTER = "master"
@@ -34,7 +34,9 @@ class Slot:
         """Whether a kernel can use `value`, which has passed `check`, as it is."""
         if not isinstance(value, torch.Tensor) or (value.dtype, value.device) != (self.dtype, param.device):
             return False
-        return lies_like(local(value), local(param)) if self.shape is None else value.is_contiguous()
+        if self.shape is None:
+            return lies_like(local(value), local(param))
+        return value.is_contiguous() and lies_like(value, value)
 
     def check(self, name: str, value: Any, param: torch.Tensor) -> None:
         shape = tuple(param.shape) if self.shape is None else self.shape
@@ -51,6 +53,7 @@ class Slot:
                 "Load it with torch.distributed.checkpoint.state_dict.set_optimizer_state_dict",
                 PARAM_INVALID,
             )
+        check_storage(name, local(value))
 
     def copy_of(self, value: Any, param: torch.Tensor) -> torch.Tensor:
         blank = self.blank(param)
@@ -71,20 +74,45 @@ def complete(state: dict[str, Any], layout: Mapping[str, Slot], param: torch.Ten
     return missing
 
 
-def loaded(saved: Any, layout: Mapping[str, Slot], param: torch.Tensor, owner: str) -> dict[str, Any]:
-    """A checked copy of a parameter's saved state. PyTorch's loader would round it to the parameter's dtype."""
+def check_saved(saved: Any, layout: Mapping[str, Slot], param: torch.Tensor, owner: str) -> None:
     if not isinstance(saved, Mapping):
         raise ArgumentError(f"the state of {owner} is a {type(saved).__name__}, but must be a dict", PARAM_INVALID)
     given = _checked(saved, layout, param, owner)
     if saved and (lacking := [name for name, slot in layout.items() if name not in given and not slot.optional]):
         raise ArgumentError(f"the state of {owner} lacks {', '.join(lacking)}", PARAM_INVALID)
-    # An option that is off now, such as the momentum, may need its state again.
-    unused = {
-        name: value.to(param.device, copy=True) if isinstance(value, torch.Tensor) else value
-        for name, value in saved.items()
-        if name not in layout and name != MASTER
-    }
-    return {name: layout[name].copy_of(value, param) for name, value in given.items()} | unused
+
+
+def loaded(
+    saved: Mapping[str, Any],
+    current: Mapping[str, Any],
+    layout: Mapping[str, Slot],
+    param: torch.Tensor,
+    in_use: set[int],
+) -> dict[str, Any]:
+    """Returns `saved` fitted to the parameter. PyTorch's loader would round it to the parameter's dtype.
+
+    Tensors are copied, with two exceptions, for which a card may have no room: those that are the `current` state
+    already, and a checkpoint on the card that a parameter without state resumes from. `in_use` has the addresses that
+    some optimizer writes to, and gains those that are taken over here.
+    """
+    state = {}
+    for name, value in saved.items():
+        if name in layout and value is not None:
+            keep = False
+            if layout[name].holds(value, param) and is_dense(local(value)):
+                address = local(value).data_ptr()
+                is_current = address in addresses_in([{name: current.get(name)}])
+                keep = is_current or not (current or value.is_cpu or address in in_use)
+                in_use.add(address)
+            state[name] = value.detach() if keep else layout[name].copy_of(value, param)
+        elif name not in layout and name != MASTER:
+            # An option that is off now, such as the momentum, may need its state again.
+            state[name] = value.to(param.device, copy=True) if isinstance(value, torch.Tensor) else value
+    return state
+
+
+def addresses_in(states: Iterable[Mapping[str, Any]]) -> set[int]:
+    return {local(value).data_ptr() for state in states for value in state.values() if isinstance(value, torch.Tensor)}
 
 
 def _checked(state: Mapping[str, Any], layout: Mapping[str, Slot], param: torch.Tensor, owner: str) -> dict[str, Any]:
