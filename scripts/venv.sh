@@ -22,14 +22,20 @@ install_project() {
 }
 
 # Adds torch_npu in .venv-npu, because it breaks `import torch` wherever there is neither CANN nor the simulator.
-# That environment borrows torch and the test tools from .venv, so `install_project test` comes first.
 install_torch_npu() {
+    install_beside "$npu_venv" torch-npu
+}
+
+# Installs the project with an extra in another environment, which borrows torch and the test tools from .venv.
+# `install_project test` comes first.
+install_beside() {
+    local other=$1 extra=$2
     local site_packages='import sysconfig; print(sysconfig.get_path("purelib"))'
     local wheel=("$root"/build/dist/*.whl)
-    [ -x "$npu_venv/bin/pip" ] || "$venv/bin/python" -m venv "$npu_venv"
-    "$venv/bin/python" -c "$site_packages" >"$("$npu_venv/bin/python" -c "$site_packages")/borrowed.pth"
-    "$npu_venv/bin/pip" install --quiet --ignore-installed --no-deps "${wheel[0]}" >&2
-    "$npu_venv/bin/pip" install --quiet "${wheel[0]}[torch-npu]" >&2
+    [ -x "$other/bin/pip" ] || "$venv/bin/python" -m venv "$other"
+    "$venv/bin/python" -c "$site_packages" >"$("$other/bin/python" -c "$site_packages")/borrowed.pth"
+    "$other/bin/pip" install --quiet --ignore-installed --no-deps "${wheel[0]}" >&2
+    "$other/bin/pip" install --quiet "${wheel[0]}[$extra]" >&2
 }
 
 sources_newer_than() {

@@ -5,6 +5,7 @@ Each scenario trains on this rank's half of every batch, and saves the whole mod
 """
 
 import datetime
+import itertools
 import sys
 from pathlib import Path
 
@@ -129,10 +130,33 @@ def fsdp_with_whole_parameters(kind, rank, folder):
     return weights_of(model)
 
 
-def fsdp_with_a_scaler(kind, rank, folder):
+def fsdp_with_a_scaler(kind, rank, folder, fused=None):
     model = sharded(make_model())
-    train(model, ours(kind, model.parameters()), halves=[rank], scaler=make_scaler())
+    train(model, ours(kind, model.parameters(), fused=fused), halves=[rank], scaler=make_scaler())
     return weights_of(model)
+
+
+def fsdp_with_a_scaler_and_fused(kind, rank, folder):
+    return fsdp_with_a_scaler(kind, rank, folder, fused=True)
+
+
+def sharded_scaler(kind, rank, folder):
+    """Each rank has a plain tensor as its shard, as under FSDP1. Only rank 1 overflows, in the first step."""
+    from torch.distributed.fsdp.sharded_grad_scaler import ShardedGradScaler
+
+    ends = []
+    for dtype, unscale_first in itertools.product((torch.float32, torch.float16), (False, True)):
+        shard = torch.nn.Parameter(torch.ones(3, dtype=dtype))
+        optimizer, scaler = ours(kind, [shard]), ShardedGradScaler("cpu", init_scale=256)
+        for factor in (torch.inf if rank else 1, 1):
+            optimizer.zero_grad()
+            scaler.scale(shard.float().sum() * factor).backward()
+            if unscale_first:
+                scaler.unscale_(optimizer)
+            scaler.step(optimizer)
+            scaler.update()
+        ends.append([optimizer.state[shard]["step"].item(), scaler.get_scale(), shard[0].item()])
+    return torch.tensor(ends)
 
 
 def fsdp_in_bfloat16_resumed(kind, rank, folder):
@@ -176,6 +200,8 @@ SCENARIOS = [
     fsdp_with_replicas,
     fsdp_with_whole_parameters,
     fsdp_with_a_scaler,
+    fsdp_with_a_scaler_and_fused,
+    sharded_scaler,
     fsdp_in_bfloat16_resumed,
     partial_gradients,
 ]

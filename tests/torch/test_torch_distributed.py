@@ -59,8 +59,15 @@ def test_the_norm_and_the_skip_are_global(results, kind, scenario):
 
 
 @each_kind
-def test_the_scalers_flag_is_global(results, kind):
-    assert_close(results("fsdp_with_a_scaler", kind), in_one_process(kind, scaler=make_scaler()))
+@pytest.mark.parametrize("scenario", ["fsdp_with_a_scaler", "fsdp_with_a_scaler_and_fused"])
+def test_the_scalers_flag_is_global(results, kind, scenario):
+    assert_close(results(scenario, kind), in_one_process(kind, scaler=make_scaler()))
+
+
+@each_kind
+def test_a_sharded_scaler_skips_and_backs_off_on_all_ranks(results, kind):
+    for steps, scale, weight in results("sharded_scaler", kind).tolist():
+        assert (steps, scale, weight) == (1, 128, pytest.approx(0.99, abs=2e-3))
 
 
 @each_kind

@@ -1,0 +1,93 @@
+"""Two ranks over gloo. Each runs this file as a program, once for all the tests."""
+
+import functools
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+
+import ascendstep
+from ascendstep.torch import SGD, AdamW, Shampoo
+
+STAGES = (1, 2, 3)
+OPTIMIZERS = {
+    "ours": AdamW,
+    "torch": torch.optim.AdamW,
+    "clipping": functools.partial(SGD, max_grad_norm=1.0),
+    "shampoo": Shampoo,
+}
+each_stage = pytest.mark.parametrize("stage", STAGES)
+
+
+def train(deepspeed, make_optimizer, stage):
+    """Returns the losses, or the refusal."""
+    torch.manual_seed(0)
+    model = torch.nn.Linear(32, 32)
+    optimizer = make_optimizer([{"params": [model.weight]}, {"params": [model.bias], "lr": 0.1}], lr=0.01)
+    buckets = {"reduce_bucket_size": 10000, "allgather_bucket_size": 10000}
+    config = {
+        "train_micro_batch_size_per_gpu": 4,
+        "zero_allow_untested_optimizer": True,
+        "gradient_clipping": 1.0,
+        "zero_optimization": {"stage": stage, **buckets},
+    }
+    engine = deepspeed.initialize(model=model, optimizer=optimizer, config=config, dist_init_required=False)[0]
+    data, losses = torch.randn(2, 4, 32)[torch.distributed.get_rank()], []
+    try:
+        for _ in range(4):
+            loss = engine(data).square().sum()
+            engine.backward(loss)
+            engine.step()
+            losses.append(loss.item())
+    except ascendstep.ArgumentError as error:
+        return str(error)
+    return losses
+
+
+def run_rank(folder):
+    import deepspeed
+
+    # This optional speed-up is slow to compile.
+    sys.modules["deepspeed.comm.torch"].build_shm_op = lambda: None
+    rank = int(os.environ["RANK"])
+    torch.distributed.init_process_group("gloo", f"file://{folder}/store", rank=rank, world_size=2)
+    deepspeed.init_distributed("gloo", dist_init_required=False, auto_mpi_discovery=False)
+    results = {(name, stage): train(deepspeed, make, stage) for name, make in OPTIMIZERS.items() for stage in STAGES}
+    torch.save(results, f"{folder}/{rank}.pt")
+    torch.distributed.destroy_process_group()
+
+
+@pytest.fixture(scope="module")
+def ranks(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("deepspeed")
+    shared = {"DS_ACCELERATOR": "cpu", "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    shared |= {"WORLD_SIZE": "2", "LOCAL_SIZE": "2"}
+    processes = [
+        subprocess.Popen([sys.executable, __file__, folder], env=os.environ | shared | {"RANK": r, "LOCAL_RANK": r})
+        for r in "01"
+    ]
+    try:
+        assert [process.wait(timeout=300) for process in processes] == [0, 0]
+    finally:
+        for process in processes:
+            process.kill()
+    return [torch.load(folder / f"{rank}.pt", weights_only=True) for rank in range(2)]
+
+
+@each_stage
+def test_adam_w_with_deepspeeds_clipping_follows_pytorch(ranks, stage):
+    for results in ranks:
+        assert results["ours", stage] == pytest.approx(results["torch", stage], rel=1e-5)
+        assert results["ours", stage][-1] < results["ours", stage][0]
+
+
+@each_stage
+@pytest.mark.parametrize(("name", "advice"), [("clipping", "gradient_clipping"), ("shampoo", "whole matrices")])
+def test_what_pieces_would_spoil_is_refused_on_every_rank(ranks, stage, name, advice):
+    assert all(advice in results[name, stage] for results in ranks)
+
+
+if __name__ == "__main__":
+    run_rank(sys.argv[1])
