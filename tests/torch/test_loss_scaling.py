@@ -45,3 +45,16 @@ def test_a_model_that_becomes_float16_later_still_takes_a_scaler(kind):
         scaler.step(optimizer)
         scaler.update()
     assert (model.weight < start).all()
+
+
+@each_optimizer
+def test_the_norm_is_not_finite_after_a_step_that_the_scaler_skipped(kind):
+    (param,) = parameters(shapes=[(4,)])
+    optimizer, scaler = getattr(ascendstep.torch, kind)([param], max_grad_norm=1), torch.amp.GradScaler("cpu")
+    norms = []
+    for factor in (torch.inf, 1, torch.inf):
+        param.grad = scaler.scale(torch.full((4,), float(factor)))
+        scaler.step(optimizer)
+        scaler.update()
+        norms.append(optimizer.grad_norm.item())
+    assert norms == [torch.inf, 2, torch.inf]

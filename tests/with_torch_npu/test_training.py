@@ -100,6 +100,7 @@ def test_a_grad_scaler_changes_nothing_but_skips_an_overflow(name, make_scaler, 
             scaler.unscale_(scaled.optimizer)
         scaler.step(scaled.optimizer)
         scaler.update()
+        assert name == "SGD" or scaled.optimizer.grad_norm.isfinite().item() != overflows
     plain.train(2)
     assert scaler.get_scale() == 512
     torch.testing.assert_close(scaled.weights(), plain.weights())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import torch
@@ -21,6 +21,20 @@ def unscales_in_kernel(groups: Iterable[Mapping[str, Any]], fused: bool | None) 
         for group in groups
         for param in group["params"]
     )
+
+
+def asked_by_a_scaler() -> bool:
+    return any(calling_object(module) for module in ("torch.amp.grad_scaler", "torch_npu.npu.amp.grad_scaler"))
+
+
+class LateAnswer:
+    """Stands in for a property on an object whose class is not ours. It calls `answer` each time that it is tested."""
+
+    def __init__(self, answer: Callable[[], bool]) -> None:
+        self._answer = answer
+
+    def __bool__(self) -> bool:
+        return self._answer()
 
 
 def loss_scaling(optimizer: object, npu_scaler: Any) -> dict[str, Any]:

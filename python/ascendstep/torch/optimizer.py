@@ -20,7 +20,7 @@ from ascendstep.spec import MAX_LIST_LENGTH
 from ascendstep.torch.batch import Batch, BatchPlan, Launch, check_parameter
 from ascendstep.torch.controls import Controls
 from ascendstep.torch.layout import align, is_aligned, is_dense
-from ascendstep.torch.loss_scaling import loss_scaling, unscales_in_kernel
+from ascendstep.torch.loss_scaling import LateAnswer, asked_by_a_scaler, loss_scaling, unscales_in_kernel
 from ascendstep.torch.options import check_max_grad_norm, check_rate
 from ascendstep.torch.sharding import are_pieces, enclosing_zero, is_dtensor, local, sharded_kinds, sharding_of
 from ascendstep.torch.state import MASTER, Slot, addresses_in, check_saved, complete, loaded
@@ -55,7 +55,7 @@ class FusedOptimizer(torch.optim.Optimizer):
         self._zero: weakref.ref[Any] | None = None
         if (zero := enclosing_zero()) is not None:
             self._zero = weakref.ref(zero)
-            zero._step_supports_amp_scaling = unscales_in_kernel(zero.param_groups, defaults.get("fused"))
+            zero._step_supports_amp_scaling = LateAnswer(lambda: self._step_supports_amp_scaling)
         # The shapes of the parameters as the user gave them, by id. A reference would keep replaced ones alive.
         self._given: dict[int, torch.Size] = {}
         super().__init__(params, {**defaults, "max_grad_norm": max_grad_norm, _FORMAT_KEY: _FORMAT})
@@ -79,12 +79,21 @@ class FusedOptimizer(torch.optim.Optimizer):
     @property
     def grad_norm(self) -> torch.Tensor | None:
         """The last step's global norm, unscaled and before clipping, on the device. None if it took no norm."""
+        if self._skipped_by_scaler and self._takes_norm:
+            return torch.full((), math.inf, dtype=torch.float32, device=self._outermost_parameter().device)
         return self._controls.last_norm()
 
     @property
     def _step_supports_amp_scaling(self) -> bool:
         """If true, a GradScaler leaves the gradients scaled, and calls `step` even after an overflow."""
-        return unscales_in_kernel(self.param_groups, self.defaults.get("fused"))
+        # A scaler that skips gives no sign of it. But it always asks this first, and then does not call `step`.
+        self._skipped_by_scaler |= asked_by_a_scaler()
+        return unscales_in_kernel(self._outermost.param_groups, self.defaults.get("fused"))
+
+    @property
+    def _outermost(self) -> Any:
+        """The optimizer that a scaler sees, which is the ZeroRedundancyOptimizer if there is one."""
+        return (self._zero and self._zero()) or self
 
     @property
     def _takes_norm(self) -> bool:
@@ -93,7 +102,7 @@ class FusedOptimizer(torch.optim.Optimizer):
     @property
     def _partitioned(self) -> bool:
         """Whether other ranks have other parameters, as under ZeroRedundancyOptimizer."""
-        return self._zero is not None and self._zero() is not None
+        return self._outermost is not self
 
     def add_param_group(self, param_group: Group) -> None:
         if isinstance(param_group, dict):
@@ -109,6 +118,7 @@ class FusedOptimizer(torch.optim.Optimizer):
         npu_scaler = passed.pop("grad_scaler", None)
         if passed:
             raise TypeError(f"step() got an unexpected keyword argument {next(iter(passed))!r}")
+        self._skipped_by_scaler = False
         loss = None
         if closure is not None:
             with torch.enable_grad():
@@ -154,9 +164,13 @@ class FusedOptimizer(torch.optim.Optimizer):
         self._plans: dict[int, dict[tuple[bytes, int], list[BatchPlan]]] = collections.defaultdict(dict)
         self._controls = Controls()
         self._known_whole: list[int] = []
+        self._skipped_by_scaler = False
 
     def _parameters(self) -> list[torch.Tensor]:
         return list(itertools.chain.from_iterable(group["params"] for group in self.param_groups))
+
+    def _outermost_parameter(self) -> Any:
+        return next(param for group in self._outermost.param_groups for param in group["params"])
 
     def _refuse_pieces(self) -> None:
         """Raises if the step needs all of each parameter, or all gradients, and a wrapper has left it only pieces."""
@@ -267,13 +281,13 @@ class FusedOptimizer(torch.optim.Optimizer):
 
     def _prepare_controls(self, batches: Sequence[Batch], npu_scaler: Any) -> list[Launch]:
         take_norm = self._takes_norm
-        zero = None if self._zero is None else self._zero()
-        scaling = loss_scaling(self if zero is None else zero, npu_scaler)
+        zero = self._outermost if self._partitioned else None
+        scaling = loss_scaling(self._outermost, npu_scaler)
         remote = []
         if take_norm or scaling["found_inf"] is not None:
             remote = sharded_kinds(self._parameters())
             if zero is not None:
-                remote.append((next(p for group in zero.param_groups for p in group["params"]).device, ()))
+                remote.append((self._outermost_parameter().device, ()))
         ranks = () if zero is None else (zero.process_group,)
         return self._controls.prepare(batches, remote, ranks, scaling, take_norm)
 

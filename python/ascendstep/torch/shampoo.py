@@ -46,6 +46,7 @@ class Shampoo(FusedOptimizer):
     _required_options = ("diagonal_threshold", "update_preconditioner_every")
     # By a parameter's id. None until the next refresh has looked.
     _groups_of_params: Mapping[int, Any] | None
+    _last_step: StepReport | None = None
 
     def __init__(
         self,
@@ -88,8 +89,13 @@ class Shampoo(FusedOptimizer):
             "maximize": maximize,
         }
         self._share_roots = share_roots
-        self.last_step: StepReport | None = None
         super().__init__(params, defaults, max_grad_norm, device)
+
+    @property
+    def last_step(self) -> StepReport | None:
+        if self._skipped_by_scaler:
+            return StepReport(applied=False, grad_norm=math.inf, refreshed=False)
+        return self._last_step
 
     def fallbacks(self) -> list[Fallback]:
         """The matrices whose last refresh needed a ridge, or kept the old root. Parameters count across the groups."""
@@ -116,7 +122,7 @@ class Shampoo(FusedOptimizer):
 
     def __getstate__(self) -> dict[str, Any]:
         # A process group cannot be copied.
-        return {**super().__getstate__(), "_share_roots": self._share_roots is not False, "last_step": self.last_step}
+        return {**super().__getstate__(), "_share_roots": self._share_roots is not False, "_last_step": self.last_step}
 
     def _forget_plans(self) -> None:
         super()._forget_plans()
@@ -143,7 +149,7 @@ class Shampoo(FusedOptimizer):
 
     def _step_after_norm(self, batches: Sequence[Batch]) -> None:
         if not batches:
-            self.last_step = StepReport(applied=True, grad_norm=0.0, refreshed=False)
+            self._last_step = StepReport(applied=True, grad_norm=0.0, refreshed=False)
             return
         controls = batches[0].controls
         unscale = 1.0 if controls["grad_scale"] is None else controls["grad_scale"].reciprocal().item()
@@ -153,7 +159,7 @@ class Shampoo(FusedOptimizer):
         loosest = max(math.inf if g["max_grad_norm"] is None else float(g["max_grad_norm"]) for g in self.param_groups)
         overflowed = controls["found_inf"] is not None and controls["found_inf"].item() != 0
         if overflowed or not math.isfinite(norm) or min(norm, loosest) > LARGEST_NORM:
-            self.last_step = StepReport(applied=False, grad_norm=norm, refreshed=False)
+            self._last_step = StepReport(applied=False, grad_norm=norm, refreshed=False)
             return
 
         # All are planned before any runs, so that a refusal changes nothing.
@@ -174,7 +180,7 @@ class Shampoo(FusedOptimizer):
             launch()
         for batch in batches:
             torch._foreach_add_(batch.state["step"], 1)
-        self.last_step = StepReport(applied=True, grad_norm=norm, refreshed=refreshed)
+        self._last_step = StepReport(applied=True, grad_norm=norm, refreshed=refreshed)
 
     def _group_of(self, param: torch.Tensor) -> Any:
         """The process group whose ranks all compute the same roots for it, if any."""
