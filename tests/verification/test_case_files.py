@@ -1,12 +1,14 @@
 """Case files as people write and save them, and the inputs that they stand for."""
 
 import hashlib
+import json
 from dataclasses import replace
 from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 import pytest
+import yaml
 
 from ascendstep import ArgumentError
 from ascendstep.spec import parse_spec
@@ -88,6 +90,19 @@ def test_yaml_as_people_save_it(text):
     assert read(text) == CLEAN
 
 
+@pytest.mark.parametrize("indent", [None, 2, "\t"])
+def test_json(indent):
+    assert read(json.dumps(yaml.safe_load(YAML), indent=indent), "cases.json") == CLEAN
+    with pytest.raises(ArgumentError, match="line 2: this is not JSON"):
+        read('{"op": "apply_adam_w",\n}', "cases.json")
+
+
+@pytest.mark.parametrize("gap", ["", "\n", ",,\nThe optimizers,,\n"])
+def test_a_sheet_of_several_tables(gap):
+    first, *others = read(f"op,shape,dtype\ndropout_do_mask,33,fp32\n{gap}{CSV}", "cases.csv")
+    assert (first.operator.name, first.shapes, others) == ("dropout_do_mask", ((33,),), CLEAN)
+
+
 BOMB = "- &a0 [x, x]\n" + "".join(f"- &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9))
 DO_MASK = "- op: dropout_do_mask\n  shape: [4]\n  "
 
@@ -143,6 +158,7 @@ def test_bad_yaml_gets_its_line_and_cause(text, message):
     [
         ("", "no header row"),
         ("op,shape\n", "holds no cases"),
+        ("dropout_do_mask,3\n" + CSV, "line 1: this looks like a case"),
         ("Title\n\nop,shape\n\ndropout_do_mask,3,11\n", "line 5: the cell '11' is under no column"),
         ("op,shape,prob\ndropout_do_mask,[3,11]\n", "line 2: .*quote"),
         ("op,shape,shape\n", "line 1: the column 'shape' is given twice"),

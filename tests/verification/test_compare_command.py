@@ -78,6 +78,8 @@ def test_raw_dumps_take_dtype_and_shape():
     assert compare("golden.npy", "bits.npy")[0] == 1
     assert compare("golden.npy", "a.bin", "--dtype", "bf16", "--shape", "1,3,5,7")[0] == 1
     assert compare("a.bin", "a.bin", "--mask")[1]["a.bin"]["comparisons"][0]["compared"] == 105 * 16
+    status, results = compare("golden.npy", "golden.npy", "--mask")
+    assert (status, "as a mask" in results["golden.npy"]["refusal"]) == (2, True)
 
 
 def test_folders_pair_by_name_whatever_the_format():
@@ -87,7 +89,7 @@ def test_folders_pair_by_name_whatever_the_format():
     VALUES.tofile("dump/layer/x.bin")
     np.savez("golden/state.npz", m=VALUES, v=VALUES)
     save_file({"m": VALUES + 1, "w": VALUES}, "dump/state.safetensors")
-    for ignored in ("dump/log.txt", "dump/layer/._x.bin"):
+    for ignored in ("dump/.DS_Store", "dump/layer/._x.bin"):
         Path(ignored).write_text("not a tensor")
     status, results = compare("golden", "dump")
     kinds = {name: [item["kind"] for item in r["comparisons"][0]["findings"]] for name, r in results.items()}
@@ -155,7 +157,7 @@ def test_a_damaged_file_never_crashes(name):
     ("words", "message"),
     [
         ("good.npy pickled.npy", "pickled"),
-        ("two.npz pickled.npz", "pickled.npz:a: holds pickled"),
+        ("good.npy pickled.npz", "pickled.npz:a: holds pickled"),
         ("good.npy text.npy", "only floats, integers and bools"),
         ("good.npy absent.npy", "no such file"),
         ("good.npy two.npz", "pick one, as in two.npz:alpha"),
@@ -167,7 +169,6 @@ def test_a_damaged_file_never_crashes(name):
         ("raw.bin raw.bin --dtype half --shape 3,-1", "not a shape"),
         ("good.npy good.npy --shape 3", "describes .bin files"),
         ("good.npy good.npy --dtype half", "converts nothing; these hold float32"),
-        ("good.npy good.npy --mask", "as a mask"),
         ("good.npy good.npy --rtol nan", "rtol is nan"),
         ("good.npy good.npy --json good.npy", "would write over"),
         ("empty empty", "holds no tensors"),

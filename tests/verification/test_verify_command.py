@@ -15,7 +15,7 @@ from ascendstep.cli import main
 from ascendstep.verification.cases.case import LAYOUTS, our_operators
 from ascendstep.verification.cases.random_cases import random_case
 
-MANUAL = Path(__file__).parents[2] / "docs/verify.md"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture(autouse=True)
@@ -266,11 +266,12 @@ def test_bad_usage_is_refused_in_one_line(words, message, capsys):
 @pytest.mark.parametrize(("language", "count"), [("yaml", 6), ("csv", 3)])
 def test_the_manual_s_cases_pass(language, count):
     np.save("activations.npy", np.ones((4, 5), np.float16))
-    Path(f"cases.{language}").write_text(re.search(f"```{language}\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)[1])
+    manual = (DOCS / "case-files.md").read_text("utf-8")
+    Path(f"cases.{language}").write_text(re.search(f"```{language}\n(.*?)```", manual, re.DOTALL)[1])
     status, results = verify(f"cases.{language} --device cpu")
     assert (status, len(results)) == (0, count)
 
 
 def test_the_manual_s_python_runs():
-    outcome = doctest.testfile(str(MANUAL), module_relative=False, encoding="utf-8")
+    outcome = doctest.testfile(str(DOCS / "compare.md"), module_relative=False, encoding="utf-8")
     assert (outcome.failed, outcome.attempted > 0) == (0, True)

@@ -80,7 +80,7 @@ def on_a_bare_toolkit():
 
 def check_that_our_operators_are_missing():
     status, printed = verify("dropout_do_mask --only scalar")
-    assert (status, "npu is left out" in printed) == (0, True), printed
+    assert (status, "NOT CHECKED npu" in printed, results()[0]["status"]) == (2, True, "refused"), printed
     status, printed = verify("dropout_do_mask --only scalar --device npu")
     assert (status, printed.count("--implementation vendor")) == (2, 1), printed
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from ascendstep.errors import Error
 
 EXIT_OK, EXIT_MISMATCH, EXIT_BAD_INPUT = 0, 1, 2
+EXIT_INTERRUPTED = 130
 
 COMMANDS = {
     "verify": "devices against the golden models, or against each other",
@@ -23,7 +24,14 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        return _run(list(sys.argv[1:] if argv is None else argv))
+    except KeyboardInterrupt:
+        print("ascendstep: interrupted", file=sys.stderr)
+        return EXIT_INTERRUPTED
+
+
+def _run(words: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="ascendstep", description="The training step for Ascend NPUs.")
     subparsers = parser.add_subparsers(dest="command", required=True)
     for name, summary in COMMANDS.items():
@@ -32,7 +40,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         if words[:1] == [name]:
             command = importlib.import_module(f"{__name__}.{name}")
             command.add_arguments(subparser)
-    arguments = parser.parse_args(words)
+    try:
+        arguments = parser.parse_args(words)
+    except SystemExit as stop:
+        chosen = subparsers.choices.get(words[0]) if words and stop.code else None
+        if chosen and (on_usage_error := chosen.get_default("on_usage_error")):
+            on_usage_error(words)
+        raise
     try:
         return int(command.run(arguments))
     except (Error, OSError) as error:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 import os
-import sys
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,12 +14,12 @@ from ascendstep.cli import _judging
 from ascendstep.errors import ArgumentError, DeviceError
 from ascendstep.runtime import npu
 from ascendstep.runtime.devices import get_device
-from ascendstep.verification.cases.case import Case
+from ascendstep.verification.cases.case import Case, Skipped
 from ascendstep.verification.cases.foreign import Binding
 from ascendstep.verification.cases.random_cases import DEFAULT_MAX_ELEMENTS
 from ascendstep.verification.cases.selection import Catalogue, Draws, select_cases
 from ascendstep.verification.notation import parse_dtype
-from ascendstep.verification.reports.report import Report, Result
+from ascendstep.verification.reports.report import INTERRUPTED, Report, Result
 from ascendstep.verification.reports.terminal import progress_bar
 from ascendstep.verification.running.runner import Pairing, Runner
 from ascendstep.verification.running.targets import Device, Golden, Target
@@ -33,7 +35,7 @@ _REPLAYED = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("cases").add_argument
-    add("subjects", nargs="*", metavar="OP|FILE", help="operators (default: all), and YAML or CSV files of cases")
+    add("subjects", nargs="*", metavar="OP|FILE", help="operators (default: all), and case files: ours, TTK or ATK")
     add("--random", type=int, metavar="N", help="draw N cases per operator, in place of the standard ones")
     add("--seed", type=int, help="of the draws (default: 0)")
     add("--max-elements", type=int, metavar="N", help=f"of a draw (default: {DEFAULT_MAX_ELEMENTS})")
@@ -64,41 +66,68 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    return _judging.run_and_report("verify", arguments, _verify)
+
+
+def _verify(arguments: argparse.Namespace, report: Report) -> None:
     if arguments.golden is not None and arguments.against != "golden":
         raise ArgumentError(f"--golden and --against {arguments.against} each name what to compare with; give one")
     golden = Golden() if arguments.golden is None else Golden(load_golden(arguments.golden), "your golden")
-    cases = _cases(arguments)
+    cases, skipped = _cases(arguments)
+    _report_skipped(skipped, report)
+    if not cases:
+        return
     if arguments.against == "golden":
         for name in dict.fromkeys(case.operator.name for case in cases):
             golden.find(name)
-    pairings = [_pairing(device, golden, arguments) for device in _devices(arguments, cases)]
-    pairings = [pairing for pairing in pairings if pairing.target != pairing.reference]
-    if not pairings:
+    pairings = [_pairing(device, golden, arguments) for device in _devices(arguments, cases, report)]
+    if all(pairing.target == pairing.reference for pairing in pairings):
         raise ArgumentError(f"--against {arguments.against} would compare a device with itself")
-    _judging.prepare_reports(arguments)
-
-    runner = Runner(pairings, arguments.failures)
-    results: list[Result] = []
-    with progress_bar() as progress:
-        task = progress.add_task("", total=len(cases))
-        for case in cases:
-            progress.update(task, description=f"{case.operator.name} {case.dtype}")
-            results += runner.run(case)
-            progress.advance(task)
-    return _judging.finish(Report("verify", results), arguments)
+    for pairing in pairings if arguments.device else ():
+        if pairing.target == pairing.reference:
+            report.results.append(Result.unchecked(pairing.target.label, "--against names the same device"))
+    _run_cases(cases, [each for each in pairings if each.target != each.reference], arguments.failures, report)
 
 
-def _cases(arguments: argparse.Namespace) -> list[Case]:
+def _run_cases(cases: Sequence[Case], pairings: Sequence[Pairing], failures: Path, report: Report) -> None:
+    runner, earlier = Runner(pairings, failures), len(report.results)
+    try:
+        with progress_bar() as progress:
+            task = progress.add_task("", total=len(cases))
+            for case in cases:
+                progress.update(task, description=f"{case.operator.name} {case.dtype}")
+                for result in runner.run(case):
+                    report.results.append(result)
+                progress.advance(task)
+    except KeyboardInterrupt:
+        report.interrupted = True
+        remaining = list(itertools.product(cases, pairings))[len(report.results) - earlier :]
+        report.results += [pairing.blank_result(case, INTERRUPTED) for case, pairing in remaining]
+
+
+def _report_skipped(skipped: Sequence[Skipped], report: Report) -> None:
+    disabled = Counter(case.reason for case in skipped if case.disabled)
+    report.notes += [f"{count:,} case(s) did not run, since {reason}" for reason, count in disabled.items()]
+    report.results += [
+        Result.unchecked(case.name, case.reason, case.operator.name if case.operator else "")
+        for case in skipped
+        if not case.disabled
+    ]
+
+
+def _cases(arguments: argparse.Namespace) -> tuple[list[Case], list[Skipped]]:
     tensors = (tuple((names or "").replace(",", " ").split()) for names in (arguments.outputs, arguments.updates))
     binding = Binding(arguments.header, arguments.library, *tensors)
     dtypes = [parse_dtype(word).name for words in arguments.dtype for word in words.split(",")]
-    cases = select_cases(
+    selected = select_cases(
         arguments.subjects, Catalogue(binding), _draws(arguments), dtypes, arguments.only, _needs_vendor(arguments)
     )
-    if binding.given and not any(case.operator.bound for case in cases):
+    cases = [case for case in selected if isinstance(case, Case)]
+    if cases and binding.given and not any(case.operator.bound for case in cases):
         raise ArgumentError("--header, --library, --outputs and --updates need an operator named as in C: aclnnXxx")
     criteria = _judging.criteria(arguments)
-    return [replace(case, criteria=criteria) for case in cases] if criteria.given else cases
+    cases = [replace(case, criteria=criteria) for case in cases] if criteria.given else cases
+    return cases, [case for case in selected if isinstance(case, Skipped)]
 
 
 def _draws(arguments: argparse.Namespace) -> Draws | None:
@@ -115,7 +144,7 @@ def _needs_vendor(arguments: argparse.Namespace) -> bool:
     return "vendor" in (arguments.implementation, arguments.against)
 
 
-def _devices(arguments: argparse.Namespace, cases: list[Case]) -> list[str]:
+def _devices(arguments: argparse.Namespace, cases: list[Case], report: Report) -> list[str]:
     """Each is opened now, so that a missing one is a single error."""
     if arguments.device or os.environ.get("ASCENDSTEP_DEVICE"):
         names = arguments.device or [None]
@@ -128,7 +157,9 @@ def _devices(arguments: argparse.Namespace, cases: list[Case]) -> list[str]:
                 get_device("npu").operator_library(cases[0].operator.spec)
                 names.append("npu")
             except DeviceError as error:
-                print(f"note: npu is left out: {error}", file=sys.stderr)
+                report.results.append(
+                    Result.unchecked("npu", f"{error}\nTo leave the card out, name --device sim or cpu.")
+                )
     return list(dict.fromkeys(str(get_device(name)) for name in names))
 
 

@@ -78,6 +78,17 @@ class Case:
         return ", ".join([*words, *(f"{name}={_briefly(value)}" for name, value in self.samples.items())])
 
 
+@dataclass(frozen=True)
+class Skipped:
+    """A case or an operator that was asked for, and will not run."""
+
+    name: str
+    reason: str
+    operator: Operator | None = None
+    disabled: bool = False
+    """Its own file turns it off, so it is worth a note and no more."""
+
+
 def _briefly(sample: Any) -> str:
     if isinstance(sample, Mapping) and "file" in sample:
         return PurePath(sample["file"]).name

@@ -1,9 +1,11 @@
-"""Turns a user's YAML or CSV file into cases, checking all that can be checked before anything runs."""
+"""Turns a file of cases into cases, checking all that can be checked before anything runs."""
 
 from __future__ import annotations
 
+import functools
+import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -11,45 +13,117 @@ from typing import Any
 
 import yaml
 
-from ascendstep.errors import ArgumentError
-from ascendstep.verification.cases.case import LAYOUTS, Case, Operator
+from ascendstep.errors import ArgumentError, Error
+from ascendstep.verification.cases.case import LAYOUTS, Case, Operator, Skipped, our_operators
 from ascendstep.verification.cases.csv_records import read_csv_records
 from ascendstep.verification.cases.plan import open_input, options, plan_tensors
-from ascendstep.verification.cases.records import LineError, Node, at_line
+from ascendstep.verification.cases.records import LineError, Node, at_line, to_node
 from ascendstep.verification.cases.values import read_bool, read_integer, read_number, read_sample, read_shapes
+from ascendstep.verification.cases.vendor import atk, ttk
+from ascendstep.verification.cases.vendor.call import VendorCase
+from ascendstep.verification.cases.vendor.matching import to_entry
 from ascendstep.verification.cases.yaml_records import VERSION, parse_yaml, read_yaml_records
 from ascendstep.verification.comparison.tolerance import Criteria
 from ascendstep.verification.notation import Shape, fold, parse_dtype, quote, unknown
 from ascendstep.verification.tensor_files.stored import StoredTensor
 
-SUFFIXES = (".yaml", ".yml", ".csv", ".tsv")
+SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".tsv")
 MAX_FILE_BYTES = 1 << 20
+MAX_VENDOR_FILE_BYTES = 1 << 24
 
-_KEYS = ("name", "op", "dtype", "shape", "seed", "layout", "special", "standard", "rtol", "atol", "note", "set")
+_KEYS = ("name", "op", "dtype", "shape", "seed", "layout", "special", "standard", "rtol", "atol", "ptol", "note", "set")
 _SYNONYMS = {"operator": "op", "opname": "op", "casename": "name", "dtypes": "dtype", "shapes": "shape"}
 _NOTES = ("note", "notes", "comment", "comments", "remark", "remarks", "description", "\u5907\u6ce8")
 _SPELLINGS = {**{key: key for key in _KEYS}, **_SYNONYMS, **dict.fromkeys(_NOTES, "note")}
 
 FindOperator = Callable[[str | None], Operator]
+FindVendorOperator = Callable[[str, bool], Operator | None]
 
 
-def read_case_file(path: Path, find_operator: FindOperator) -> list[Case]:
-    """`find_operator` gets the `op` of each case, or None where there is none."""
+def read_case_file(path: Path, find: FindOperator, find_vendor_s: FindVendorOperator) -> Sequence[Case | Skipped]:
+    """`find` gets the `op` of each case, or None where there is none.
+
+    `find_vendor_s` gets the name in a TTK or ATK file, and whether it is the file's only one. It returns None for an
+    operator that is not wanted.
+    """
     with path.open("rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
+        data = file.read(MAX_VENDOR_FILE_BYTES + 1)
     try:
-        if len(data) > MAX_FILE_BYTES:
-            raise ArgumentError(f"a case file may have at most {MAX_FILE_BYTES:,} bytes")
-        text = _decode(data)
-        if path.suffix.lower() in (".yaml", ".yml"):
-            records = read_yaml_records(text)
-        else:
-            records = read_csv_records(text, lambda column: _SPELLINGS.get(fold(column)))
-        if not records:
+        records, vendor_cases = _parse(data, path.suffix.lower())
+        if not records and not vendor_cases:
             raise ArgumentError("holds no cases")
-        return [case for record in records for case in _Record(record, path.parent, find_operator).cases()]
+        if vendor_cases:
+            return _convert(vendor_cases, path, find_vendor_s)
+        return [case for record in records for case in _Record(record, path.parent, find).cases()]
     except ArgumentError as error:
         raise ArgumentError(f"{path}: {error}") from None
+
+
+def _parse(data: bytes, suffix: str) -> tuple[list[Node], list[VendorCase]]:
+    """Returns cases in our format and cases in the vendor's. A file has only one kind."""
+    _check_size(data, MAX_FILE_BYTES if suffix in (".yaml", ".yml") else MAX_VENDOR_FILE_BYTES)
+    text = _decode(data)
+    if suffix in (".csv", ".tsv"):
+        operators = {fold(name) for name in our_operators()}
+        records = read_csv_records(
+            text,
+            functools.cache(lambda column: _SPELLINGS.get(fold(column)) or ttk.COLUMNS.get(fold(column))),
+            lambda cell: fold(cell) in operators or cell.startswith("aclnn"),
+        )
+        if records and ttk.is_ttk(records):
+            return [], list(ttk.read_ttk(records))
+        _check_size(data, MAX_FILE_BYTES)
+        return records, []
+    if suffix == ".json":
+        if atk.is_atk(document := _load_json(text)):
+            return [], list(atk.read_atk(document))
+        _check_size(data, MAX_FILE_BYTES)
+        # The YAML reader knows the line of each value, and reads any JSON that is not indented with tabs.
+        text = text.replace("\t", " ")
+    return read_yaml_records(text), []
+
+
+def _check_size(data: bytes, limit: int) -> None:
+    if len(data) > limit:
+        raise ArgumentError(f"a case file of this kind may have at most {limit:,} bytes")
+
+
+def _load_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise LineError(error.lineno, f"this is not JSON: {error.msg}, at column {error.colno}") from None
+    except (RecursionError, ValueError):
+        raise ArgumentError("is nested too deeply, or holds a number with too many digits") from None
+
+
+def _convert(vendor_cases: Sequence[VendorCase], path: Path, find: FindVendorOperator) -> list[Case | Skipped]:
+    """Nobody wrote these files for us, so a case that we cannot run is listed and the others still run."""
+    names = dict.fromkeys(case.operator for case in vendor_cases)
+    operators: dict[str, Operator | Error | None] = {}
+    for name in names:
+        try:
+            operators[name] = find(name, len(names) == 1)
+        except Error as error:
+            operators[name] = error
+    cases: list[Case | Skipped] = []
+    for case in vendor_cases:
+        if (operator := operators[case.operator]) is None:
+            continue
+        if not case.enabled:
+            cases.append(Skipped(case.name, f"{path} turns them off", disabled=True))
+        elif isinstance(operator, Error):
+            cases.append(Skipped(case.name, f"{path}: {operator}"))
+        else:
+            cases += _convert_one(case, operator, path)
+    return cases
+
+
+def _convert_one(case: VendorCase, operator: Operator, path: Path) -> Sequence[Case | Skipped]:
+    try:
+        return _Record(to_node(to_entry(case, operator), line=0), path.parent, lambda _: operator).cases()
+    except ArgumentError as error:
+        return [Skipped(case.name, f"{path}: {error.reason if isinstance(error, LineError) else error}", operator)]
 
 
 def case_to_yaml(case: Case) -> str:
@@ -144,7 +218,10 @@ class _Record:
                 special=self._read("special", lambda node: read_bool(node.text), False),
                 criteria=Criteria(
                     self._read("standard", lambda node: node.text.lower(), None),
-                    *(self._read(key, lambda node: read_number(node.text), None) for key in ("rtol", "atol")),
+                    **{
+                        key: self._read(key, lambda node: read_number(node.text), None)
+                        for key in ("rtol", "atol", "ptol")
+                    },
                 ),
             )
             case.check_values()

@@ -48,9 +48,13 @@ def draw(sample: Any, shape: Shape, dtype: DType, random: RandomState) -> Array:
     elif "positive_definite" in sample:
         values = _positive_definite(shape, sample["positive_definite"], random)
     else:
-        values = random.normal(0, sample.get("normal", 1), shape)
+        values = random.normal(sample.get("mean", 0), sample.get("normal", 1), shape)
     if isinstance(sample, Mapping) and "decades" in sample:
         values = values * 10 ** -random.uniform(0, sample["decades"], shape)
+    if isinstance(sample, Mapping) and (included := sample.get("including")):
+        values = np.array(values)
+        count = min(values.size, max(len(included), int(values.size * _SPECIAL_SHARE)))
+        values.reshape(-1)[random.permutation(values.size)[:count]] = np.resize(included, count)
     if not is_float(dtype) and values.dtype.kind == "f":
         # Casting a negative float to an unsigned integer gives one thing on x86-64 and another on aarch64.
         values = np.floor(np.abs(values) if dtype.kind == "u" else values)

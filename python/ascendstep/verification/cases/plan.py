@@ -14,8 +14,9 @@ from ascendstep.errors import ArgumentError
 from ascendstep.spec import MAX_DIMENSIONS, Parameter, mask_bytes
 from ascendstep.verification.cases.case import Case
 from ascendstep.verification.notation import DType, Shape, is_float, parse_dtype
-from ascendstep.verification.tensor_files.formats import Entry, RawFile, open_file, reinterpret
-from ascendstep.verification.tensor_files.stored import StoredTensor
+from ascendstep.verification.tensor_files.formats import RawFile, open_file, reinterpret
+from ascendstep.verification.tensor_files.stored import StoredTensor, Unreadable
+from ascendstep.verification.tensor_files.text_files import TextFile
 
 # The golden models hold a dozen copies of a tensor at once.
 MAX_ELEMENTS = 2**26
@@ -35,12 +36,15 @@ def options(sample: Any) -> Mapping[str, Any]:
     return sample if isinstance(sample, Mapping) else {}
 
 
-def open_input(reference: str, name: str, stack: ExitStack) -> Entry:
+def open_input(reference: str, name: str, stack: ExitStack) -> StoredTensor | RawFile | TextFile:
     """A file's only tensor, or the one that is named after the parameter."""
     entries = open_file(reference, stack)
     if name not in entries and len(entries) != 1:
         raise ArgumentError(f"{reference}: holds {len(entries)} tensors and none is {name!r}; write {reference}:KEY")
-    return entries[name] if name in entries else next(iter(entries.values()))
+    entry = entries[name] if name in entries else next(iter(entries.values()))
+    if isinstance(entry, Unreadable):
+        raise ArgumentError(entry.reason)
+    return entry
 
 
 def plan_tensors(case: Case, stack: ExitStack, max_elements: int = MAX_ELEMENTS) -> dict[str, list[TensorPlan]]:
@@ -96,7 +100,7 @@ def _plan(case: Case, parameter: Parameter, sample: Any, ruled: Shape, item: Sha
     stored = None
     if "file" in given:
         entry = open_input(given["file"], name, stack)
-        stored = entry.read_as(dtype, shape) if isinstance(entry, RawFile) else reinterpret(entry, dtype)
+        stored = reinterpret(entry, dtype) if isinstance(entry, StoredTensor) else entry.read_as(dtype, shape)
         if is_float(stored.dtype) != is_float(dtype) or not (is_float(dtype) or np.can_cast(stored.dtype, dtype)):
             raise ArgumentError(f"{stored.label}: holds {stored.dtype.name}, but {name} is {dtype.name}")
         if stored.shape != shape and ("shape" in given or _has_the_case_s_shape(case, parameter)):

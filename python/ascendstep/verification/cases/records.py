@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from ascendstep.errors import ArgumentError
 
@@ -15,6 +16,7 @@ MAX_VALUES = 100_000
 class LineError(ArgumentError):
     def __init__(self, line: int, message: str) -> None:
         super().__init__(f"line {line}: {message}")
+        self.reason = message
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,13 @@ class Node:
     def items(self) -> list[Node]:
         """A single value counts as a list of one."""
         return self.value if isinstance(self.value, list) else [self]
+
+
+def to_node(value: Any, line: int) -> Node:
+    """Plain Python values, as if they had been read from that line."""
+    if isinstance(value, dict):
+        return Node({str(key): to_node(item, line) for key, item in value.items()}, line)
+    return Node([to_node(item, line) for item in value] if isinstance(value, list) else str(value), line)
 
 
 @contextlib.contextmanager

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ascendstep.errors import ArgumentError
-from ascendstep.verification.cases.case import Case, Operator, our_operators, standard_cases
+from ascendstep.verification.cases.case import Case, Operator, Skipped, our_operators, standard_cases
 from ascendstep.verification.cases.case_file import SUFFIXES, read_case_file
 from ascendstep.verification.cases.foreign import Binding
 from ascendstep.verification.cases.plan import MAX_ELEMENTS
@@ -60,31 +60,43 @@ def select_cases(
     dtypes: Sequence[str],
     patterns: Sequence[str],
     vendor: bool,
-) -> list[Case]:
+) -> list[Case | Skipped]:
     """Files and draws take the place of the standard cases. With `vendor`, the default is what CANN also has."""
     files = [Path(word) for word in subjects if Path(word).suffix]
     named = list(dict.fromkeys(catalogue.find(word) for word in subjects if not Path(word).suffix))
-    cases = [case for path in files for case in _read(path, catalogue, named) if case.operator in named or not named]
+    read = [case for path in files for case in _read(path, catalogue, named)]
+    cases = [case for case in read if isinstance(case, Case) and (case.operator in named or not named)]
+    skipped = [case for case in read if isinstance(case, Skipped)]
     operators = named or list(dict.fromkeys(case.operator for case in cases))
-    operators = operators or [operator for operator in catalogue.ours.values() if operator.spec.vendor or not vendor]
+    if not operators and not files:
+        operators = [operator for operator in catalogue.ours.values() if operator.spec.vendor or not vendor]
 
     if draws is not None:
         cases += [case for operator in operators for case in _draw(operator, draws, dtypes, cases)]
     elif not files:
         cases = [case for operator in operators for case in standard_cases(operator)]
-    selected = _filter(cases, dtypes, patterns)
-    for case in selected:
+    selected = _filter([*cases, *skipped], dtypes, patterns)
+    for case in (case for case in selected if isinstance(case, Case)):
         if vendor and case.operator.bound is not None:
             raise ArgumentError(f"{case.operator.name} is not ours, so it has one implementation; leave out `vendor`")
         case.check_values()
         if vendor and not case.operator.spec.vendor:
             raise ArgumentError(f"CANN has no {case.operator.spec.aclnn}, so there is no vendor's implementation")
-    return selected
+    return selected + _without_cases(selected, named, dtypes)
 
 
-def _filter(cases: Sequence[Case], dtypes: Sequence[str], patterns: Sequence[str]) -> list[Case]:
+def _without_cases(cases: Sequence[Case | Skipped], named: Sequence[Operator], dtypes: Sequence[str]) -> list[Skipped]:
+    """Returns the operators and dtypes that the command line names, and that no selected case has."""
+    operators = {case.operator for case in cases}
+    covered = {case.dtype for case in cases if isinstance(case, Case)}
+    names = [operator.name for operator in named if operator not in operators]
+    names += [dtype for dtype in dict.fromkeys(dtypes) if dtype not in covered]
+    return [Skipped(name, "the command line names it, but no selected case has it") for name in names]
+
+
+def _filter(cases: Sequence[Case | Skipped], dtypes: Sequence[str], patterns: Sequence[str]) -> list[Case | Skipped]:
     """Each pattern must select something, or a misspelt one would pass for a case that ran."""
-    selected = [case for case in cases if case.dtype in dtypes or not dtypes]
+    selected = [case for case in cases if isinstance(case, Skipped) or case.dtype in dtypes or not dtypes]
     names = {case.name for case in selected}
     chosen = {each: {name for name in names if name == each or fnmatch.fnmatchcase(name, each)} for each in patterns}
     idle = [each for each in patterns if not chosen[each]]
@@ -98,15 +110,29 @@ def _filter(cases: Sequence[Case], dtypes: Sequence[str], patterns: Sequence[str
     return [case for case in selected if case.name in wanted]
 
 
-def _read(path: Path, catalogue: Catalogue, named: Sequence[Operator]) -> list[Case]:
+def _read(path: Path, catalogue: Catalogue, named: Sequence[Operator]) -> Sequence[Case | Skipped]:
     def find(name: str | None) -> Operator:
         if name is None and len(named) != 1:
             raise ArgumentError("the case has no op: give it one, or name one operator on the command line")
         return named[0] if name is None else catalogue.find(name)
 
+    def find_vendor_s(name: str, is_only: bool) -> Operator | None:
+        # A kernel is named like my_op, and an ATK list leaves the prefix out.
+        stem = "".join(word[:1].upper() + word[1:] for word in name.removeprefix("aclnn").split("_"))
+        for operator in named:
+            if fold(operator.spec.aclnn) == fold(f"aclnn{stem}"):
+                return operator
+        if len(named) == 1 and is_only and (named[0].bound is not None or not name):
+            return named[0]
+        if named:
+            return None
+        if not re.fullmatch(r"\w+", stem):
+            raise ArgumentError(f"{quote(name)} is no aclnn operator; name the one to run on the command line")
+        return catalogue.find(f"aclnn{stem}")
+
     if path.suffix.lower() not in SUFFIXES:
         raise ArgumentError(f"{path}: the name of a case file must end in one of {', '.join(SUFFIXES)}")
-    return read_case_file(path, find)
+    return read_case_file(path, find, find_vendor_s)
 
 
 def _draw(operator: Operator, draws: Draws, dtypes: Sequence[str], written: Sequence[Case]) -> list[Case]:

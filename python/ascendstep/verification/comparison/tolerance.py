@@ -38,7 +38,7 @@ class Tolerance:
     """`atol` is at most ATOL_SHARE of the values' magnitude, so that it cannot hide a tensor of small values."""
     bitwise: bool = False
     """Every bit must match, so that -0 is not 0. Any NaN still matches any other."""
-    percent: int = 100
+    percent: float = 100
     """How many elements must match. The others must be within `ceiling`, or within CEILING_ULPS."""
     ceiling: float = math.inf
 
@@ -48,7 +48,8 @@ class Tolerance:
         numbers = (("rtol", self.rtol), ("atol up to" if self.atol_shrinks else "atol", self.atol))
         terms = [f"{name} {value:.3g}" for name, value in numbers if value]
         terms += [f"{self.epsilons:g} eps"] if self.epsilons else []
-        share = f" for {self.percent}%, and {self.ceiling:g} or {CEILING_ULPS} ULP for all"
+        share = f" for {self.percent:.10g}%"
+        share += f", and {self.ceiling:g} or {CEILING_ULPS} ULP for all" if self.ceiling < math.inf else ""
         return (", ".join(terms) or "equal") + (share if self.percent < 100 else "")
 
 
@@ -59,6 +60,8 @@ class Criteria:
     standard: str | None = None
     rtol: float | None = None
     atol: float | None = None
+    ptol: float | None = None
+    """The share of the elements that may miss, as in TTK."""
 
     def __post_init__(self) -> None:
         if self.standard not in (None, *STANDARDS):
@@ -66,6 +69,8 @@ class Criteria:
         for name, value in (("rtol", self.rtol), ("atol", self.atol)):
             if value is not None and not (isinstance(value, Real) and 0 <= float(value) < math.inf):
                 raise ArgumentError(f"{name} is {value!r}, but must be a finite number, 0 or more")
+        if self.ptol is not None and not 0 <= self.ptol < 1:
+            raise ArgumentError(f"ptol is {self.ptol!r}, but must be at least 0 and less than 1")
 
     @property
     def given(self) -> dict[str, str | float]:
@@ -85,4 +90,6 @@ class Criteria:
             base = Tolerance() if numbers else default
         else:
             base = Tolerance(*_DEFAULTS.get(dtype.name, (0.0, 0.0)), atol_shrinks=self.atol is None)
+        if self.ptol is not None:
+            base = replace(base, percent=100 - 100 * self.ptol)
         return replace(base, rtol=numbers.get("rtol", base.rtol), atol=numbers.get("atol", base.atol))

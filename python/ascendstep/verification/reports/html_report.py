@@ -18,12 +18,12 @@ def to_html(report: Report) -> str:
     )
     environment.filters["printable"] = printable
     template = environment.from_string((resources.files(__package__) / "page.html.jinja").read_text(encoding="utf-8"))
-    failures_first = sorted(report.results, key=lambda result: result.status == "passed")
+    failures_first = sorted(report.results, key=lambda result: ("failed", "refused", "passed").index(result.status))
     return template.render(report=report, results=failures_first, text=text, charts=charts, shown=_shown)
 
 
 def _shown(result: Result) -> list[Comparison]:
     """The outputs that failed, or else the one that came nearest to it."""
     failed = [comparison for comparison in result.comparisons if not comparison.passed]
-    nearest = sorted(result.comparisons, key=lambda comparison: (-comparison.max_ulp, -comparison.compared))
+    nearest = sorted(result.comparisons, key=lambda comparison: (-comparison.tolerance_used, -comparison.compared))
     return failed[: text.MAX_EXPLAINED_TENSORS] or nearest[:1]

@@ -18,6 +18,8 @@ def to_json(report: Report) -> str:
         "command": report.command,
         "passed": report.passed,
         "counts": report.counts,
+        "interrupted": report.interrupted,
+        "notes": report.notes,
         "results": [{"status": result.status, **vars(result)} for result in report.results],
     }
     return json.dumps(_plain(document), allow_nan=False) + "\n"

@@ -20,12 +20,20 @@ def to_junit(report: Report) -> str:
     root = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(root, "testsuite", totals)
     for result in report.results:
-        group = f"{result.operator}.{result.target}.{result.dtype}" if result.operator else report.command
+        group = (
+            ".".join(filter(None, (result.operator, result.target, result.dtype)))
+            if result.operator
+            else report.command
+        )
         names = {"classname": printable(group), "name": printable(result.name)}
         element = ElementTree.SubElement(suite, "testcase", names, time=f"{result.seconds:.3f}")
         if result.status != "passed":
             lines = explain_result(result)
             tag = "failure" if result.status == "failed" else "error"
-            ElementTree.SubElement(element, tag, message=lines[0]).text = "\n".join(lines)
+            ElementTree.SubElement(
+                element, tag, message=lines[0] if tag == "failure" else f"not checked: {lines[0]}"
+            ).text = "\n".join(lines)
+    if report.notes:
+        ElementTree.SubElement(suite, "system-out").text = "\n".join(map(printable, report.notes))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'

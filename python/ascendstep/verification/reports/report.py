@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 
 from ascendstep.verification.comparison.result import Comparison, Finding
 
+INTERRUPTED = "the run was interrupted"
+_WORDS = {"passed": "passed", "failed": "failed", "refused": "not checked"}
+
 
 @dataclass
 class Result:
@@ -24,10 +27,14 @@ class Result:
     special: bool = False
     """The inputs held special values."""
     refusal: str | None = None
-    """Why the case could not run."""
+    """Why it was not checked."""
     shrunk: str | None = None
     replay: str | None = None
     seconds: float = 0.0
+
+    @classmethod
+    def unchecked(cls, name: str, reason: str, operator: str = "") -> Result:
+        return cls(name, operator, "", "", "", "", refusal=reason)
 
     @property
     def status(self) -> str:
@@ -37,13 +44,22 @@ class Result:
 
     @property
     def title(self) -> str:
-        return f"{self.operator} {self.name}, {self.dtype} on {self.target}" if self.operator else self.name
+        if not self.operator:
+            return self.name
+        return f"{self.operator} {self.name}" + (f", {self.dtype} on {self.target}" if self.target else "")
+
+    @property
+    def verdict(self) -> str:
+        return _WORDS[self.status]
 
 
 @dataclass
 class Report:
     command: str
-    results: list[Result]
+    results: list[Result] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What was left out on purpose."""
+    interrupted: bool = False
 
     @property
     def counts(self) -> dict[str, int]:
@@ -52,8 +68,9 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        return self.counts["passed"] == len(self.results)
+        return self.counts["passed"] == len(self.results) > 0
 
     @property
     def summary(self) -> str:
-        return ", ".join(f"{count:,} {status}" for status, count in self.counts.items() if count)
+        counts = ", ".join(f"{count:,} {_WORDS[status]}" for status, count in self.counts.items() if count)
+        return f"{counts} (interrupted)" if self.interrupted else counts

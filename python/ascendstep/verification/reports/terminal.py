@@ -14,12 +14,13 @@ from rich.text import Text
 
 from ascendstep.verification.notation import printable
 from ascendstep.verification.reports.report import Report, Result
-from ascendstep.verification.reports.text import Table, explain_result, tables
+from ascendstep.verification.reports.text import Table, explain_result, tables, unchecked
 
 MAX_EXPLAINED = 10
 # So that the first operator to fail leaves room for the others.
 _MAX_EXPLAINED_ALIKE = 3
 _MAX_NOTES = 10
+_MAX_REASONS = 20
 _UNLIMITED_WIDTH = 10_000
 
 
@@ -41,13 +42,14 @@ def print_report(report: Report) -> None:
         console.print(_rich_table(table, console.width))
         console.print()
     _print_failures(report, console)
+    _print_unchecked(report, console)
 
     passed = [result for result in report.results if result.status == "passed"]
     notes: dict[tuple[str, str], str] = {}
     for result in passed:
         for note in (note for comparison in result.comparisons for note in comparison.notes):
             notes.setdefault((result.operator, note), f"note: {printable(result.title)}: {note}")
-    for line in list(notes.values())[:_MAX_NOTES]:
+    for line in [*(f"note: {printable(note)}" for note in report.notes), *list(notes.values())[:_MAX_NOTES]]:
         console.print(Text(line, "yellow"), soft_wrap=True)
     console.print(Text(report.summary, "bold green" if report.passed else "bold red"))
 
@@ -55,10 +57,8 @@ def print_report(report: Report) -> None:
 def _print_failures(report: Report, console: Console) -> None:
     alike: Counter[tuple[str, str]] = Counter()
     shown: list[Result] = []
-    failures = [result for result in report.results if result.status != "passed"]
-    # A missing library or a broken golden model refuses every case in the same words.
-    distinct = {result.refusal or id(result): result for result in reversed(failures)}
-    for result in (result for result in failures if distinct[result.refusal or id(result)] is result):
+    failures = [result for result in report.results if result.status == "failed"]
+    for result in failures:
         key = (result.operator or result.name, result.target)
         alike[key] += 1
         shown += [result] if alike[key] <= _MAX_EXPLAINED_ALIKE and len(shown) < MAX_EXPLAINED else []
@@ -67,7 +67,18 @@ def _print_failures(report: Report, console: Console) -> None:
         console.print(Text.assemble((result.status.upper(), "bold red"), " ", title), soft_wrap=True)
         console.print(Text("".join(f"  {line}\n" for line in explain_result(result))), soft_wrap=True)
     if len(shown) < len(failures):
-        console.print(f"{len(failures) - len(shown):,} more did not pass; --html, --json and --junit explain them all.")
+        console.print(f"{len(failures) - len(shown):,} more failed; --html, --json and --junit explain them all.")
+
+
+def _print_unchecked(report: Report, console: Console) -> None:
+    groups = unchecked(report)
+    for names, reason in groups[:_MAX_REASONS]:
+        console.print(Text.assemble(("NOT CHECKED", "bold red"), " ", names), soft_wrap=True)
+        console.print(Text("".join(f"  {line}\n" for line in reason)), soft_wrap=True)
+    if len(groups) > _MAX_REASONS:
+        console.print(
+            f"There are {len(groups) - _MAX_REASONS:,} more reasons; --html, --json and --junit list them all."
+        )
 
 
 def _rich_table(table: Table, width: int) -> RichTable:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ascendstep.verification.comparison.result import Comparison, Element
@@ -11,6 +11,7 @@ from ascendstep.verification.notation import printable
 from ascendstep.verification.reports.report import Report, Result
 
 MAX_EXPLAINED_TENSORS = 4
+_MAX_NAMES = 3
 ELEMENT_HEADER = ("worst at", "expected", "actual", "error", "ULP")
 
 
@@ -78,45 +79,76 @@ def explain_result(result: Result) -> list[str]:
     return lines + ([f"replay: {printable(result.replay)}"] if result.replay else [])
 
 
-def tables(report: Report) -> list[Table]:
-    """The worst errors: by tensor for `compare`, and by operator and dtype for `verify`."""
-    sections: dict[str, dict[tuple[str, str], list[Result]]] = {}
+def unchecked(report: Report) -> list[tuple[str, list[str]]]:
+    """Returns what was not checked and the lines of the reason, once for each reason."""
+    by_reason: dict[str, list[Result]] = {}
     for result in report.results:
-        rows = sections.setdefault(printable(f"{result.target} against {result.reference}"), {})
-        rows.setdefault((printable(result.operator or result.name), result.dtype), []).append(result)
+        if result.refusal is not None:
+            by_reason.setdefault(result.refusal, []).append(result)
+    groups = []
+    for reason, results in by_reason.items():
+        names = [printable(result.title) for result in results[:_MAX_NAMES]]
+        names += [f"and {len(results) - _MAX_NAMES:,} more"] if len(results) > _MAX_NAMES else []
+        groups.append(("; ".join(names), [printable(line) for line in reason.splitlines()]))
+    return groups
+
+
+def tolerance_used(comparisons: Sequence[Comparison]) -> str:
+    """Formats the largest share of a tolerance that any of them used."""
+    if not comparisons:
+        return "-"
+    if (share := max(comparison.tolerance_used for comparison in comparisons)) > 1000:
+        return "over 1,000x"
+    if share >= 10:
+        return f"{share:,.0f}x"
+    # Rounding up keeps a small error from reading as none, and a miss from reading as 100%.
+    return f"{math.ceil(round(100 * share, 9))}%"
+
+
+def tables(report: Report) -> list[Table]:
+    """One table for each pair of targets. An operator has one row, or one for each dtype if it failed."""
+    sections: dict[str, dict[str, list[Result]]] = {}
+    for result in report.results:
+        if result.target and result.reference:
+            rows = sections.setdefault(printable(f"{result.target} against {result.reference}"), {})
+            rows.setdefault(printable(result.operator or result.name), []).append(result)
+    # Cases that could run on no target count against their operator on each.
+    for result in report.results:
+        for rows in sections.values() if result.operator and not result.target else ():
+            rows.setdefault(printable(result.operator), []).append(result)
     if report.command == "verify":
-        header = ["operator", "dtype", "cases", "absolute", "relative", "ULP", "update", "result"]
+        header, make_rows = ["operator", "dtype", "tolerance used", "cases passed", "result"], _operator_rows
     else:
-        header = ["tensor", "dtype", "mismatched", "absolute", "relative", "ULP", "MERE", "MARE", "result"]
+        header, make_rows = ["tensor", "dtype", "tolerance used", "mismatched", "largest error", "result"], _tensor_rows
     return [
-        Table(title, header, [_row(header, *key, results) for key, results in rows.items()])
+        Table(title, header, [row for name, results in rows.items() for row in make_rows(name, results)])
         for title, rows in sections.items()
     ]
 
 
-def _measured(results: Sequence[Result]) -> list[Comparison]:
-    return [comparison for result in results for comparison in result.comparisons if comparison.histogram]
+def _operator_rows(name: str, results: Sequence[Result]) -> Iterator[list[str]]:
+    dtypes = list(dict.fromkeys(result.dtype for result in results))
+    failed = any(result.status == "failed" for result in results)
+    for group in [[dtype] for dtype in dtypes] if failed else [dtypes]:
+        among = [result for result in results if result.dtype in group]
+        used = tolerance_used([comparison for result in among for comparison in result.comparisons])
+        passed = f"{sum(result.status == 'passed' for result in among):,}/{len(among):,}"
+        yield [name, " ".join(map(_short_dtype, group)).strip(), used, passed, _verdict(among)]
 
 
-def _row(header: Sequence[str], name: str, dtype: str, results: Sequence[Result]) -> list[str]:
-    measured = _measured(results)
-    # One rounding of a huge special value would drown every other absolute error.
-    ordinary = _measured([result for result in results if not result.special or result.status != "passed"])
+def _tensor_rows(name: str, results: Sequence[Result]) -> Iterator[list[str]]:
+    for result in results:
+        measured = [comparison for comparison in result.comparisons if comparison.histogram]
+        figures = [f"{measured[0].mismatched:,}", number(measured[0].max_absolute)] if measured else ["-", "-"]
+        yield [name, result.dtype, tolerance_used(measured), *figures, _verdict([result])]
 
-    def worst(attribute: str, among: Sequence[Comparison] = measured) -> str:
-        values = [value for comparison in among if (value := getattr(comparison, attribute)) is not None]
-        return number(max(values)) if values else "-"
 
+def _short_dtype(name: str) -> str:
+    return name.replace("bfloat", "bf").replace("float", "fp")
+
+
+def _verdict(results: Sequence[Result]) -> str:
     statuses = {result.status for result in results}
-    cells = {
-        "cases": f"{sum(result.status == 'passed' for result in results)}/{len(results)}",
-        "mismatched": f"{sum(comparison.mismatched for comparison in measured):,}" if measured else "-",
-        "absolute": worst("max_absolute", ordinary),
-        "relative": worst("max_relative"),
-        "ULP": worst("max_ulp"),
-        "update": worst("update_error"),
-        "MERE": worst("mere"),
-        "MARE": worst("mare"),
-        "result": "FAILED" if "failed" in statuses else "REFUSED" if "refused" in statuses else "ok",
-    }
-    return [name, dtype, *(cells[column] for column in header[2:])]
+    if "failed" in statuses:
+        return "FAILED"
+    return "ok" if statuses == {"passed"} else "INCOMPLETE" if "passed" in statuses else "NOT CHECKED"

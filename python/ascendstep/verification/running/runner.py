@@ -32,6 +32,10 @@ class Pairing:
     replay_options: Sequence[str] = ()
     """What selects this pairing on the command line."""
 
+    def blank_result(self, case: Case, refusal: str | None = None) -> Result:
+        names = (case.name, case.operator.name, case.dtype, self.target.label, self.reference.label)
+        return Result(*names, case.describe(), special=case.special, refusal=refusal)
+
 
 @dataclass
 class _Trial:
@@ -43,8 +47,7 @@ class _Trial:
 
     def run(self, pairing: Pairing) -> Result:
         case, started = self.case, time.perf_counter()
-        labels = (pairing.target.label, pairing.reference.label)
-        result = Result(case.name, case.operator.name, case.dtype, *labels, case.describe(), special=case.special)
+        result = pairing.blank_result(case)
         try:
             self.arguments = self.arguments or make_arguments(case)
             expected, actual = self._outcome(pairing.reference), self._outcome(pairing.target)
@@ -96,6 +99,10 @@ class Runner:
                     self._preserve(trial, pairing, result)
                 except OSError as error:
                     result.faults.append(Finding("unsaved", f"the case could not be saved: {error}"))
+                except KeyboardInterrupt:
+                    # Shrinking takes a while, and the failure that started it must still be reported.
+                    yield result
+                    raise
             yield result
 
     def _preserve(self, trial: _Trial, pairing: Pairing, result: Result) -> None:

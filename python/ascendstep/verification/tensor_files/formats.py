@@ -1,4 +1,4 @@
-"""Reads the headers of .npy, .npz and .safetensors files, and checks them against the files' sizes."""
+"""Opens a file of tensors by its suffix. Of .npy, .npz and .safetensors it reads and checks only the headers."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import json
 import math
 import tokenize
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,9 +19,13 @@ import numpy as np
 from ascendstep.dtypes import bfloat16
 from ascendstep.errors import ArgumentError
 from ascendstep.verification.notation import DType, Shape, is_supported, parse_dtype, quote, unknown
-from ascendstep.verification.tensor_files.stored import StoredTensor, reading
+from ascendstep.verification.tensor_files.stored import StoredTensor, Unreadable, reading
+from ascendstep.verification.tensor_files.text_files import TextFile, read_text_file
+from ascendstep.verification.tensor_files.torch_files import read_torch_file
 
-SUFFIXES = (".npy", ".npz", ".safetensors", ".bin")
+_TORCH = (".pt", ".pth")
+_TEXT = (".txt", ".csv", ".tsv")
+SUFFIXES = (".npy", ".npz", ".safetensors", *_TORCH, ".bin", *_TEXT)
 MAX_HEADER_BYTES = 1 << 24
 _MAX_NPY_HEADER_BYTES = 1 << 14
 _MAX_RANK = 32
@@ -45,7 +49,7 @@ class RawFile:
         return tensor
 
 
-Entry = StoredTensor | RawFile
+Entry = StoredTensor | RawFile | TextFile | Unreadable
 
 
 def open_file(reference: str | Path, stack: ExitStack) -> dict[str, Entry]:
@@ -61,16 +65,33 @@ def open_file(reference: str | Path, stack: ExitStack) -> dict[str, Entry]:
     if suffix == ".npy":
         with path.open("rb") as file:
             return {"": _npy(str(path), path, file, path.stat().st_size)}
-    tensors = _npz(path, stack) if suffix == ".npz" else _safetensors(path)
+    if suffix in _TEXT:
+        return {"": read_text_file(path)}
+    tensors: Mapping[str, Entry]
+    if suffix in _TORCH:
+        tensors = read_torch_file(path)
+    else:
+        readers = _npz(path, stack) if suffix == ".npz" else _safetensors(path)
+        tensors = {name: _attempt(read) for name, read in readers.items()}
     if key is None:
-        return {name: read() for name, read in tensors.items()}
-    if key not in tensors:
-        raise ArgumentError(f"{path}: {unknown('tensor', key, list(tensors)[:20], also=tensors)}")
-    return {"": tensors[key]()}
+        return dict(tensors)
+    if key in tensors:
+        return {"": tensors[key]}
+    if branch := {name[len(key) + 1 :]: entry for name, entry in tensors.items() if name.startswith(f"{key}.")}:
+        return dict(branch)
+    raise ArgumentError(f"{path}: {unknown('tensor', key, list(tensors)[:20], also=tensors)}")
+
+
+def _attempt(read: Callable[[], StoredTensor]) -> StoredTensor | Unreadable:
+    """One bad member leaves the others readable."""
+    try:
+        return read()
+    except ArgumentError as error:
+        return Unreadable(str(error))
 
 
 def split_reference(reference: str | Path) -> tuple[Path, str | None]:
-    for suffix in (".npz", ".safetensors"):
+    for suffix in (".npz", ".safetensors", *_TORCH):
         stem, found, key = str(reference).partition(f"{suffix}:")
         if found:
             return Path(stem + suffix), key

@@ -34,14 +34,25 @@ def reading(label: str) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
+class Unreadable:
+    """A file, or a value in one, that is no tensor or is damaged."""
+
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
 class StoredTensor:
     label: str
-    source: Path | Callable[[], IO[bytes]]
-    """A file, or a function that opens a member of an archive."""
+    source: Path | Callable[[], IO[bytes]] | Array
+    """A file, a function that opens a member of an archive, or the elements as another library read or mapped them."""
     offset: int
     shape: Shape
     dtype: DType
     column_major: bool = False
+
+    @classmethod
+    def in_memory(cls, label: str, array: Array) -> StoredTensor:
+        return cls(label, array, 0, array.shape, array.dtype)
 
     @property
     def nbytes(self) -> int:
@@ -55,6 +66,9 @@ class StoredTensor:
     def slabs(self) -> Iterator[Array]:
         """Flat pieces, whose sizes depend on the shape alone."""
         if self.nbytes == 0:
+            return
+        if isinstance(self.source, np.ndarray):
+            yield from (np.ascontiguousarray(slab).reshape(-1).view(self.dtype) for slab in _slabs_of(self.source))
             return
         with reading(self.label), self.source.open("rb") if isinstance(self.source, Path) else self.source() as file:
             if not self.column_major or len(self.shape) < 2:
