@@ -7,11 +7,11 @@ ge::graphStatus ascendstep::inverse_fourth_root::Tile(gert::TilingContext* conte
     if (tiling == nullptr) return ge::GRAPH_FAILED;
     const Attributes attributes(*context);
     *tiling = {};
+    tiling->hasDue = attributes.hasDue;
+    tiling->hasSkip = attributes.hasSkip;
     tiling->eps = attributes.eps;
     tiling->tensors = ListLength(*context, kStatistics);
-    const auto tensors = static_cast<size_t>(tiling->tensors);
-    if (tensors > kMaxListLength || attributes.scales->GetSize() != tensors) return ge::GRAPH_FAILED;
-    std::copy_n(attributes.scales->GetData(), tensors, tiling->scales);
+    if (tiling->tensors > kMaxListLength) return ge::GRAPH_FAILED;
 
     MatrixNeeds needs;
     int64_t matrices = 0;

@@ -6,7 +6,7 @@ ge::graphStatus ascendstep::shampoo_statistics::Tile(gert::TilingContext* contex
     if (tiling == nullptr) return ge::GRAPH_FAILED;
     const Attributes attributes(*context);
     *tiling = {};
-    tiling->decay = attributes.decay;
+    tiling->hasSkip = attributes.hasSkip;
     if (!ReadShapes(*context, kGrads, kLefts, kRights, attributes.blockSize, tiling->shapes)) return ge::GRAPH_FAILED;
     return PlanProducts(*context, NeedsOf(tiling->shapes), tiling->matrix);
 }

@@ -9,18 +9,15 @@ ge::graphStatus ascendstep::shampoo_update::Tile(gert::TilingContext* context) {
     *tiling = {};
     tiling->grafts = attributes.graft;
     tiling->hasSquares = attributes.hasSquares;
+    tiling->hasSkip = attributes.hasSkip;
     tiling->graftEps = attributes.graftEps;
     KeyByDtype(*context);
 
     ShampooShapes& shapes = tiling->shapes;
     if (!ReadShapes(*context, kGrads, kLeftRoots, kRightRoots, attributes.blockSize, shapes)) return ge::GRAPH_FAILED;
-    const auto tensors = static_cast<size_t>(shapes.tensors);
-    if (attributes.lrs->GetSize() != tensors || attributes.decays->GetSize() != tensors) return ge::GRAPH_FAILED;
-    std::copy_n(attributes.lrs->GetData(), tensors, tiling->lrs);
-    std::copy_n(attributes.decays->GetData(), tensors, tiling->decays);
 
     int64_t mostTasks = 0;
-    for (size_t i = 0; i < tensors; ++i) {
+    for (int64_t i = 0; i < shapes.tensors; ++i) {
         const int64_t rows = std::min(shapes.rows[i], shapes.blockSize);
         const int64_t columns = std::min(shapes.columns[i], shapes.blockSize);
         const int64_t blocks = Pieces(shapes.rows[i], shapes.blockSize) * Pieces(shapes.columns[i], shapes.blockSize);

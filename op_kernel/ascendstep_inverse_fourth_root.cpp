@@ -1,5 +1,6 @@
 #include "kernel_operator.h"
 #include "matrix/products.h"
+#include "step/step_controls.h"
 #include "tiling/inverse_fourth_root_tiling.h"
 
 namespace ascendstep {
@@ -90,6 +91,12 @@ __aicore__ inline float Ridge(int32_t rung) {
     return ridges[rung];
 }
 
+// A root is blank if its statistic was below eps: relative to eps^(-1/4), it is then above 2^(-1/4). A statistic of 15
+// eps halves it, and a blank root is then refreshed even if it is not due.
+constexpr float kBlankRoot = 0.84f;
+constexpr float kOutgrownRoot = 0.5f;
+constexpr float kOutgrownStatistic = 15.0f;
+
 class Roots {
 public:
     __aicore__ inline Roots(AscendC::TPipe& pipe, MatrixUnit& unit, const AscendstepInverseFourthRootTiling& tiling,
@@ -97,13 +104,18 @@ public:
         : tiling_(tiling),
           patches_(pipe),
           products_(unit, patches_, tiling.matrix, workspace),
-          ones_(patches_.NewBuffer(kMaxPatchColumns)) {}
+          epsRoot_(sqrt(sqrt(tiling.eps))),
+          ones_(patches_.NewBuffer(kMaxPatchColumns)),
+          oldRoots_(patches_.NewBuffer(kMaxPatchColumns)),
+          margins_(patches_.NewBuffer(kMaxPatchColumns)),
+          replaced_(patches_.NewBuffer<uint8_t>(kMaxPatchColumns / 8)) {}
 
-    __aicore__ inline void Run(GM_ADDR statistics, GM_ADDR roots, GM_ADDR ridges) {
+    __aicore__ inline void Run(GM_ADDR statistics, GM_ADDR roots, GM_ADDR ridges, GM_ADDR scales, GM_ADDR due) {
         for (Share share(tiling_.matrix.workers); share.NextPass();) {
             for (int64_t i = 0; i < tiling_.tensors; ++i) {
                 const Item item{ElementsAt(ListItem(statistics, i)), ElementsAt(ListItem(roots, i)),
-                                ElementsAt(ListItem(ridges, i)), tiling_.scales[i]};
+                                ElementsAt(ListItem(ridges, i)), ReadScalar<float>(ListItem(scales, i)),
+                                tiling_.hasDue == 0 || ReadScalar<float>(ListItem(due, i)) != 0.0f};
                 if (tiling_.widths[i] == 0) {
                     InvertDiagonal(share, item, tiling_.sides[i]);
                 } else {
@@ -119,6 +131,7 @@ private:
         __gm__ float* roots;
         __gm__ float* ridges;
         float scale;
+        bool isDue;
     };
 
     __aicore__ inline void InvertDiagonal(Share& share, const Item& item, int64_t length) {
@@ -141,9 +154,41 @@ private:
             AscendC::Sqrt(values, values, n);
             VectorBarrier();
             AscendC::Div(values, ones_, values, n);
-            patches_.Store(Dense(item.roots, 1, length).Part(task), values);
-            if (task.column == 0) patches_.WriteOne(item.ridges, 0.0f);
+            const Matrix roots = Dense(item.roots, 1, length).Part(task);
+            if (!item.isDue) KeepOldRoots(values, roots);
+            patches_.Store(roots, values);
+            if (item.isDue && task.column == 0) patches_.WriteOne(item.ridges, 0.0f);
         }
+    }
+
+    // Puts the old roots back into `fresh`, except for blank ones that have been outgrown.
+    __aicore__ inline void KeepOldRoots(const Floats& fresh, const Matrix& roots) {
+        const auto n = static_cast<uint32_t>(roots.columns);
+        // Compare drops whatever does not fill a 256 B unit.
+        const auto compared = RoundUp<uint32_t>(n, kRepeatFloats);
+        patches_.Fetch(oldRoots_, roots);
+        patches_.Arrive();
+        VectorBarrier();
+        AscendC::Duplicate(margins_, 0.0f, compared);
+        VectorBarrier();
+        // Each margin is positive where its condition holds. `ones_` is free until the next task.
+        AscendC::Muls(margins_, oldRoots_, epsRoot_, n);
+        AscendC::Muls(ones_, fresh, -epsRoot_, n);
+        VectorBarrier();
+        AscendC::Adds(margins_, margins_, -kBlankRoot, n);
+        AscendC::Adds(ones_, ones_, kOutgrownRoot, n);
+        VectorBarrier();
+        AscendC::Min(margins_, margins_, ones_, n);
+        VectorBarrier();
+        AscendC::CompareScalar(replaced_, margins_, 0.0f, AscendC::CMPMODE::GT, compared);
+        VectorBarrier();
+        AscendC::Select(fresh, replaced_, fresh, oldRoots_, AscendC::SELMODE::VSEL_TENSOR_TENSOR_MODE, n);
+    }
+
+    __aicore__ inline bool IsBlankAndOutgrown(const Matrix& root, const Matrix& statistic, float scale) {
+        const float blankTrace = static_cast<float>(root.rows - 1) + kBlankRoot;
+        return epsRoot_ * patches_.Sum(root.Diagonal()) > blankTrace &&
+               scale * patches_.Sum(statistic.Diagonal()) > kOutgrownStatistic * tiling_.eps;
     }
 
     __aicore__ inline void InvertStacks(Share& share, const Item& item, int64_t count, int64_t side, int64_t width) {
@@ -155,6 +200,7 @@ private:
                 const int64_t start = (stack * side + task.row) * width;
                 const Matrix root{item.roots + start, n, n, width};
                 const Matrix statistic{item.statistics + start, n, n, width};
+                if (!item.isDue && !IsBlankAndOutgrown(root, statistic, item.scale)) continue;
                 patches_.WriteOne(ridge, Invert(root, statistic, item.scale, patches_.ReadOne(ridge)));
             }
         }
@@ -191,13 +237,18 @@ private:
     const AscendstepInverseFourthRootTiling& tiling_;
     Patches patches_;
     Products products_;
+    float epsRoot_;
     Floats ones_;
+    Floats oldRoots_;
+    Floats margins_;
+    AscendC::LocalTensor<uint8_t> replaced_;
 };
 
 }  // namespace ascendstep
 
 // A tensor that is updated in place comes twice, at one address.
 extern "C" __global__ __aicore__ void ascendstep_inverse_fourth_root(GM_ADDR statistics, GM_ADDR roots, GM_ADDR ridges,
+                                                                     GM_ADDR scales, GM_ADDR due, GM_ADDR skip,
                                                                      GM_ADDR rootsOut, GM_ADDR ridgesOut,
                                                                      GM_ADDR workspace, GM_ADDR tiling) {
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);
@@ -208,5 +259,7 @@ extern "C" __global__ __aicore__ void ascendstep_inverse_fourth_root(GM_ADDR sta
     AscendC::TPipe pipe;
     ascendstep::MatrixUnit unit;
     REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), unit, &tilingData.matrix.cube);
-    ascendstep::Roots(pipe, unit, tilingData, workspace).Run(statistics, rootsOut, ridgesOut);
+    // The matrix cores wait for the Matmul object, so even a skipped step must register it.
+    if (ascendstep::FlagIsSet(tilingData.hasSkip, skip)) return;
+    ascendstep::Roots(pipe, unit, tilingData, workspace).Run(statistics, rootsOut, ridgesOut, scales, due);
 }

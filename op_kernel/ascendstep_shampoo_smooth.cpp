@@ -1,5 +1,6 @@
 #include "elementwise/tile.h"
 #include "kernel_operator.h"
+#include "step/step_controls.h"
 #include "tiling/shampoo_smooth_tiling.h"
 
 namespace ascendstep {
@@ -42,6 +43,9 @@ struct SmoothLists {
     GM_ADDR grads;
     GM_ADDR smoothed;
     GM_ADDR squares;
+    GM_ADDR momenta;
+    GM_ADDR squareRates;
+    GM_ADDR scale;
     GM_ADDR smoothedOut;
     GM_ADDR squaresOut;
 };
@@ -51,8 +55,9 @@ __aicore__ inline void ShampooSmooth(const SmoothLists& lists, const AscendstepS
     AscendC::TPipe pipe;
     TilePipeline pipeline(pipe, tiling.split.work);
     for (ListWalk walk(tiling.split, AscendC::GetBlockIdx()); walk.Next();) {
-        const SmoothArithmetic<T> arithmetic{tiling.scale, tiling.momenta[walk.Index()],
-                                             tiling.squareRates[walk.Index()]};
+        const SmoothArithmetic<T> arithmetic{ReadScalar<float>(lists.scale),
+                                             ReadScalar<float>(walk.TensorOf(lists.momenta)),
+                                             ReadScalar<float>(walk.TensorOf(lists.squareRates))};
         const auto grad = Read<T>(walk.TensorOf(lists.grads));
         const auto smoothed = Update<float>(walk.TensorOf(lists.smoothed), walk.TensorOf(lists.smoothedOut));
         if (tiling.hasSquares != 0) {
@@ -67,13 +72,15 @@ __aicore__ inline void ShampooSmooth(const SmoothLists& lists, const AscendstepS
 }  // namespace ascendstep
 
 extern "C" __global__ __aicore__ void ascendstep_shampoo_smooth(GM_ADDR grads, GM_ADDR smoothed, GM_ADDR squares,
-                                                                GM_ADDR smoothedOut, GM_ADDR squaresOut,
+                                                                GM_ADDR momenta, GM_ADDR squareRates, GM_ADDR scale,
+                                                                GM_ADDR skip, GM_ADDR smoothedOut, GM_ADDR squaresOut,
                                                                 GM_ADDR workspace, GM_ADDR tiling) {
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
     REGISTER_TILING_DEFAULT(AscendstepShampooSmoothTiling);
     GET_TILING_DATA(tilingData, tiling);
     (void)workspace;
-    const ascendstep::SmoothLists lists{grads, smoothed, squares, smoothedOut, squaresOut};
+    if (ascendstep::FlagIsSet(tilingData.hasSkip, skip)) return;
+    const ascendstep::SmoothLists lists{grads, smoothed, squares, momenta, squareRates, scale, smoothedOut, squaresOut};
     if (TILING_KEY_IS(0)) {
         ascendstep::ShampooSmooth<float>(lists, tilingData);
     } else if (TILING_KEY_IS(1)) {

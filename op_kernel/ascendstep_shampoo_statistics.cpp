@@ -1,6 +1,7 @@
 #include "kernel_operator.h"
 #include "matrix/products.h"
 #include "matrix/shampoo_blocks.h"
+#include "step/step_controls.h"
 
 namespace ascendstep {
 
@@ -8,8 +9,9 @@ namespace ascendstep {
 class Statistics {
 public:
     __aicore__ inline Statistics(AscendC::TPipe& pipe, MatrixUnit& unit,
-                                 const AscendstepShampooStatisticsTiling& tiling, GM_ADDR workspace)
+                                 const AscendstepShampooStatisticsTiling& tiling, GM_ADDR decay, GM_ADDR workspace)
         : tiling_(tiling),
+          decay_(ReadScalar<float>(decay)),
           patches_(pipe),
           products_(unit, patches_, tiling.matrix, workspace),
           sums_(patches_.NewBuffer(kTaskRows)),
@@ -32,7 +34,7 @@ private:
             if (!share.Takes(task.rows * task.columns * (side.isFull ? g.Rows() : kElementCost))) continue;
             if (side.isFull) {
                 const Matrix rows = side.values.Part({task.row, 0, task.rows, g.Rows()});
-                if (tiling_.decay != 1.0f) patches_.Map(rows, rows, tiling_.decay);
+                if (decay_ != 1.0f) patches_.Map(rows, rows, decay_);
                 products_.Multiply(rows, g.Part(task), g.Transpose(), true);
             } else {
                 AccumulateDiagonal(side.values.Part({0, task.row, 1, task.rows}), g.Part(task));
@@ -57,7 +59,7 @@ private:
         }
         patches_.Fetch(values, diagonal);
         patches_.Arrive();
-        AscendC::Muls(values, values, tiling_.decay, length);
+        AscendC::Muls(values, values, decay_, length);
         VectorBarrier();
         AscendC::Add(values, values, sums_, length);
         patches_.Store(diagonal, values);
@@ -89,6 +91,7 @@ private:
     }
 
     const AscendstepShampooStatisticsTiling& tiling_;
+    float decay_;
     Patches patches_;
     Products products_;
     Floats sums_;
@@ -99,8 +102,9 @@ private:
 
 // A tensor that is updated in place comes twice, at one address.
 extern "C" __global__ __aicore__ void ascendstep_shampoo_statistics(GM_ADDR grads, GM_ADDR lefts, GM_ADDR rights,
-                                                                    GM_ADDR leftsOut, GM_ADDR rightsOut,
-                                                                    GM_ADDR workspace, GM_ADDR tiling) {
+                                                                    GM_ADDR decay, GM_ADDR skip, GM_ADDR leftsOut,
+                                                                    GM_ADDR rightsOut, GM_ADDR workspace,
+                                                                    GM_ADDR tiling) {
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);
     REGISTER_TILING_DEFAULT(AscendstepShampooStatisticsTiling);
     GET_TILING_DATA(tilingData, tiling);
@@ -109,5 +113,7 @@ extern "C" __global__ __aicore__ void ascendstep_shampoo_statistics(GM_ADDR grad
     AscendC::TPipe pipe;
     ascendstep::MatrixUnit unit;
     REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), unit, &tilingData.matrix.cube);
-    ascendstep::Statistics(pipe, unit, tilingData, workspace).Run(grads, leftsOut, rightsOut);
+    // The matrix cores wait for the Matmul object, so even a skipped step must register it.
+    if (ascendstep::FlagIsSet(tilingData.hasSkip, skip)) return;
+    ascendstep::Statistics(pipe, unit, tilingData, decay, workspace).Run(grads, leftsOut, rightsOut);
 }

@@ -2,6 +2,7 @@
 #include "kernel_operator.h"
 #include "matrix/products.h"
 #include "matrix/shampoo_blocks.h"
+#include "step/step_controls.h"
 
 namespace ascendstep {
 
@@ -91,6 +92,8 @@ struct UpdateLists {
     GM_ADDR leftRoots;
     GM_ADDR rightRoots;
     GM_ADDR squares;
+    GM_ADDR lrs;
+    GM_ADDR decays;
 };
 
 // A task is a rectangle of one block. Grafting needs the norm of the whole block's direction before any weight moves.
@@ -163,7 +166,7 @@ private:
                 patches_.WriteOne(part + 1, norms.direction);
                 continue;
             }
-            float rate = tiling_.lrs[block.Index()];
+            float rate = ReadScalar<float>(ListItem(lists_.lrs, block.Index()));
             if (tiling_.grafts != 0) {
                 const Norms norms = parts.rows == 1 ? Measure(block, task, direction) : Total(parts);
                 rate = norms.direction == 0.0f ? 0.0f : rate * (sqrt(norms.graft) / sqrt(norms.direction));
@@ -206,7 +209,7 @@ private:
         const Floats& step = patches_.Main();
         const MatrixOf<T> weights = block.template In<T>(lists_.weights).Part(task);
         const Matrix masters = block.In(kIsFloat32<T> ? lists_.weights : lists_.masters).Part(task);
-        const float kept = 1.0f - tiling_.decays[block.Index()];
+        const float kept = 1.0f - ReadScalar<float>(ListItem(lists_.decays, block.Index()));
         // Rows of 16-bit weights start on a block too.
         for (Patch patch(masters, kBlockFloats * sizeof(float) / sizeof(T)); patch.Next();) {
             const uint32_t n = patch.Count();
@@ -242,6 +245,7 @@ private:
 // A tensor that is updated in place comes twice, at one address.
 extern "C" __global__ __aicore__ void ascendstep_shampoo_update(GM_ADDR weights, GM_ADDR masters, GM_ADDR grads,
                                                                 GM_ADDR leftRoots, GM_ADDR rightRoots, GM_ADDR squares,
+                                                                GM_ADDR lrs, GM_ADDR decays, GM_ADDR skip,
                                                                 GM_ADDR weightsOut, GM_ADDR mastersOut,
                                                                 GM_ADDR workspace, GM_ADDR tiling) {
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);
@@ -249,10 +253,12 @@ extern "C" __global__ __aicore__ void ascendstep_shampoo_update(GM_ADDR weights,
     GET_TILING_DATA(tilingData, tiling);
     (void)weights;
     (void)masters;
-    const ascendstep::UpdateLists lists{weightsOut, mastersOut, grads, leftRoots, rightRoots, squares};
+    const ascendstep::UpdateLists lists{weightsOut, mastersOut, grads, leftRoots, rightRoots, squares, lrs, decays};
     AscendC::TPipe pipe;
     ascendstep::MatrixUnit unit;
     REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), unit, &tilingData.matrix.cube);
+    // The matrix cores wait for the Matmul object, so even a skipped step must register it.
+    if (ascendstep::FlagIsSet(tilingData.hasSkip, skip)) return;
     if (TILING_KEY_IS(0)) {
         ascendstep::PreconditionedUpdate<float>(pipe, unit, tilingData, lists, workspace).Run();
     } else if (TILING_KEY_IS(1)) {

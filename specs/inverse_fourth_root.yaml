@@ -13,6 +13,14 @@ description: |
   0, 1e-6, 1e-5, ..., 0.1 in turn, from the one below the last that it used, and writes the first that converges to `ridgesRef`.
   If none does, or B is zero or not finite, the root stays as it was and the ridge is -1.
 
+  Where `due` is 0 the root stays too, unless it is little more than eps^(-1/4) I and the statistic has since outgrown `eps`. Such
+  a root comes from a zero gradient, and would make the next steps far too long. With q = eps^(1/4):
+
+  - A matrix of n rows is refreshed early if q * trace(root) > n - 0.16 and scale * trace(A) > 15 * eps.
+  - An element of a diagonal is refreshed early if q * root > 0.84 and its new root has q * root < 0.5.
+
+  In either case:
+
   - A diagonal takes no ridge. Its elements count as at least 2^-126.
   - The error, relative to the largest element, is up to about 1e-7 times the condition number.
 
@@ -28,8 +36,20 @@ parameters:
     one_per: statistics
     sample: {value: 0, shape: [1]}
     doc: The ridge of each matrix. Start with zeros.
-  - {name: scales, type: floats, one_per: statistics, finite: true, sample: {uniform: [0.5, 2]}, doc: Multiply the matrices.}
+  - {name: scales, type: tensors, dtype: float32, elements: 1, one_per: statistics, sample: {uniform: [0.5, 2]}, doc: Multiply the matrices.}
+  - name: dueOptional
+    type: tensors
+    dtype: float32
+    elements: 1
+    one_per: statistics
+    optional: true
+    doc: Anything but 0 asks for new roots. Without the list, all are due.
+  - {name: skipOptional, type: tensor, dtype: float32, elements: 1, optional: true, doc: "Anything but 0 leaves every tensor as it is."}
   - {name: eps, type: double, range: [0, .inf], finite: true, sample: 0.01, doc: Is added to their diagonals.}
+attributes:
+  - {name: eps, type: double}
+  - {name: hasDue, type: bool, value: "dueOptional != nullptr"}
+  - {name: hasSkip, type: bool, value: "skipOptional != nullptr"}
 constraints:
   - rule: A matrix has at most 8192 rows. `ridgesRef` has an element for each matrix, and one for a diagonal.
     check: CheckRidges(check, statisticsOperand, ridgesRefOperand)
@@ -45,6 +65,17 @@ cases:
   - {name: huge, shapes: [[9], [33]], set: {scales: 1.0e+30}}
   - {name: ridge_steps_down, shapes: [[9], [33]], set: {ridges: 0.001}}
   - {name: negative_is_kept, shapes: [[9], [33]], set: {scales: -1, roots: 7}}
+  - {name: skipped, shapes: [[9], [33]], set: {skip: 1, roots: 7}}
+  - {name: some_due, shapes: [[9], [33], [5]], set: {due: [1, 0, 1], skip: 0, roots: 0.5, ridges: 0.001}}
+  - {name: refreshed_early, shapes: [[9], [33]], set: {due: 0, eps: 1.0e-4, roots: 10}}
+  - {name: still_below_eps, shapes: [[9], [33]], set: {due: 0, eps: 1.0e-4, roots: 10, scales: 1.0e-8}}
+  - name: diagonal_refreshed_early
+    shapes: [[4]]
+    set:
+      statistics: {value: [1, 1, 1.0e-4, 0], shape: [4]}
+      roots: {value: [10, 5, 10, 10], shape: [4]}
+      due: 0
+      eps: 1.0e-4
   - name: blocks
     shapes: [[5]]
     set:

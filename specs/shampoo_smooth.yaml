@@ -1,7 +1,7 @@
 version: 1
 aclnn: aclnnShampooSmooth
 header: aclnn_shampoo_smooth.h
-summary: Shampoo's first stage, which scales many gradients and takes them into float32 moving averages.
+summary: Shampoo's stage that scales many gradients and takes them into float32 moving averages.
 description: |
   With g = scale * grad, for each tensor:
 
@@ -10,6 +10,8 @@ description: |
 
   `smoothed` is the gradient that the other Shampoo operators take. `squares` serves grafting from Adam: at step t, a rate of
   (1 - beta2) / (1 - beta2^t) makes it Adam's second moment with the bias already corrected.
+
+  In `ops`, a number may stand for any input tensor of one element, here and in the other Shampoo operators.
 
 dtypes: [float32, float16, bfloat16]
 parameters:
@@ -23,19 +25,25 @@ parameters:
     optional: true
     sample: {uniform: [0, 2]}
     doc: The averages of their squares.
-  - {name: momenta, type: floats, one_per: grads, finite: true, sample: {uniform: [0, 1]}, doc: The share of `smoothedRef` that stays.}
-  - name: squareRates
-    type: floats
+  - name: momenta
+    type: tensors
+    dtype: float32
+    elements: 1
     one_per: grads
-    finite: true
+    sample: {uniform: [0, 1]}
+    doc: The share of `smoothedRef` that stays.
+  - name: squareRates
+    type: tensors
+    dtype: float32
+    elements: 1
+    one_per: grads
     sample: {uniform: [0, 1]}
     doc: The share of `squaresRefOptional` that is replaced.
-  - {name: scale, type: double, finite: true, sample: 0.37, doc: Multiplies the gradients.}
+  - {name: scale, type: tensor, dtype: float32, elements: 1, sample: 0.37, doc: Multiplies the gradients.}
+  - {name: skipOptional, type: tensor, dtype: float32, elements: 1, optional: true, doc: "Anything but 0 leaves every tensor as it is."}
 attributes:
-  - {name: momenta, type: floats}
-  - {name: squareRates, type: floats}
   - {name: hasSquares, type: bool, value: "squaresRefOptional != nullptr"}
-  - {name: scale, type: double}
+  - {name: hasSkip, type: bool, value: "skipOptional != nullptr"}
 
 functions:
   shampoo_smooth: {}
@@ -44,6 +52,8 @@ cases:
   - {name: scalar, shapes: [[]]}
   - {name: odd_sizes, shapes: [[1], [7], [0], [15], [17], [3, 43], [257]]}
   - {name: no_squares, shapes: [[33], [4099]], set: {squares: null}}
+  - {name: skipped, shapes: [[33], [4099]], set: {skip: 1}}
+  - {name: not_skipped, shapes: [[33]], set: {skip: 0}}
   - {name: every_core, shapes: [[5], [301, 1003], [77], [64, 64]]}
   - {name: strided, shapes: [[5, 67], [9]], layout: strided}
   - {name: special_values, shapes: [[33], [4099]], special: true}

@@ -32,8 +32,12 @@ parameters:
     one_per: grads
     sample: {normal: 1, shape: [columns, columns]}
     doc: The statistics of their columns.
-  - {name: decay, type: double, range: [0, 1], sample: 1, doc: The share of the statistics that stays.}
+  - {name: decay, type: tensor, dtype: float32, elements: 1, sample: 1, doc: The share of the statistics that stays.}
+  - {name: skipOptional, type: tensor, dtype: float32, elements: 1, optional: true, doc: "Anything but 0 leaves every tensor as it is."}
   - {name: blockSize, type: int, range: [0, 1073741824], sample: 0, doc: The longest side of a block. 0 for no blocks.}
+attributes:
+  - {name: blockSize, type: int}
+  - {name: hasSkip, type: bool, value: "skipOptional != nullptr"}
 constraints:
   - rule: The sides have the shapes above. A full matrix has at most 8192 rows, and a gradient at most 2^30 columns.
     check: CheckSides(check, gradsOperand, leftsRefOperand, rightsRefOperand, blockSize)
@@ -45,7 +49,8 @@ tolerance: {float32: 16}
 cases:
   - {name: scalar, shapes: [[]]}
   - {name: odd_sizes, shapes: [[1, 9], [7], [0, 3], [17, 15], [2, 3, 11]]}
-  - {name: decayed, shapes: [[33, 65], [16, 16]], set: {decay: 0.9}}
+  - {name: decayed, shapes: [[33, 65], [16, 16]], set: {decay: 0.9, skip: 0}}
+  - {name: skipped, shapes: [[33, 65], [16]], set: {decay: 0.9, skip: 1}}
   - {name: left_diagonal, shapes: [[601, 13], [300], [9, 131]], set: {lefts: {normal: 1, shape: [rows]}, decay: 0.9}}
   - {name: right_diagonal, shapes: [[13, 1101], [1, 300], [131, 9]], set: {rights: {normal: 1, shape: [columns]}}}
   - name: blocks

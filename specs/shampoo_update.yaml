@@ -44,19 +44,20 @@ parameters:
     optional: true
     sample: {uniform: [0.1, 2]}
     doc: Adam's second moments. Only grafting reads them.
-  - {name: lrs, type: floats, one_per: weightsRef, finite: true, sample: {uniform: [0.05, 0.2]}, doc: The learning rates.}
+  - {name: lrs, type: tensors, dtype: float32, elements: 1, one_per: weightsRef, sample: {uniform: [0.05, 0.2]}, doc: The learning rates.}
   - name: decays
-    type: floats
+    type: tensors
+    dtype: float32
+    elements: 1
     one_per: weightsRef
-    finite: true
     sample: {uniform: [0, 0.1]}
     doc: The weight decays, times the learning rates.
+  - {name: skipOptional, type: tensor, dtype: float32, elements: 1, optional: true, doc: "Anything but 0 leaves every tensor as it is."}
   - {name: graft, type: bool, sample: false, doc: Take the size of the step from SGD or Adam.}
   - {name: graftEps, type: double, range: [1.0e-30, 1], sample: 1.0e-8, doc: Adam's epsilon.}
   - {name: blockSize, type: int, range: [0, 1073741824], sample: 0, doc: The longest side of a block. 0 for no blocks.}
 attributes:
-  - {name: lrs, type: floats}
-  - {name: decays, type: floats}
+  - {name: hasSkip, type: bool, value: "skipOptional != nullptr"}
   - {name: graft, type: bool}
   - {name: hasSquares, type: bool, value: "squaresOptional != nullptr"}
   - {name: graftEps, type: double}
@@ -79,7 +80,8 @@ cases:
     shapes: [[270, 1030], [33, 17]]
     set: {graft: true, squares: null, left_roots: {normal: 1, shape: [rows]}, right_roots: {normal: 1, shape: [columns]}}
   - {name: grafted_from_adam, shapes: [[33, 17], [530, 70], [300]], set: {graft: true}}
-  - {name: grafted_zero, shapes: [[5, 7]], set: {graft: true, grads: 0}}
+  - {name: grafted_zero, shapes: [[5, 7]], set: {graft: true, grads: 0, skip: 0}}
+  - {name: skipped, shapes: [[33, 17], [300, 70]], set: {graft: true, skip: 1}}
   - name: blocks
     shapes: [[37, 20], [33]]
     set:

@@ -1,4 +1,4 @@
-// Writes single floats to global memory.
+// Writes single numbers to global memory.
 #pragma once
 
 #include "kernel_operator.h"
@@ -11,7 +11,10 @@ inline namespace simd {
 
 struct ScalarWriter {
     explicit ScalarWriter(AscendC::TPipe&) {}
-    void Write(GM_ADDR address, float value) { *reinterpret_cast<float*>(address) = value; }
+    template <typename T>
+    void Write(GM_ADDR address, T value) {
+        *reinterpret_cast<T*>(address) = value;
+    }
 };
 
 }  // namespace simd
@@ -32,13 +35,14 @@ public:
         pipe.InitBuffer(buffer_, kScalarWriterBytes);
     }
 
-    __aicore__ inline void Write(GM_ADDR address, float value) {
-        const AscendC::LocalTensor<float> local = buffer_.Get<float>();
-        AscendC::GlobalTensor<float> global;
-        global.SetGlobalBuffer(reinterpret_cast<__gm__ float*>(address), 1);
+    template <typename T>
+    __aicore__ inline void Write(GM_ADDR address, T value) {
+        const AscendC::LocalTensor<T> local = buffer_.Get<T>();
+        AscendC::GlobalTensor<T> global;
+        global.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(address), 1);
         local.SetValue(0, value);
         AwaitPipe<AscendC::HardEvent::S_MTE3>(pipe_);
-        AscendC::DataCopyPad(global, local, AscendC::DataCopyExtParams{1, sizeof(float), 0, 0, 0});
+        AscendC::DataCopyPad(global, local, AscendC::DataCopyExtParams{1, sizeof(T), 0, 0, 0});
         AwaitPipe<AscendC::HardEvent::MTE3_S>(pipe_);
     }
 

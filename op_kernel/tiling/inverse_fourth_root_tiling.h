@@ -10,7 +10,8 @@ struct AscendstepInverseFourthRootTiling {
     int64_t counts[ascendstep::kMaxListLength];
     int64_t sides[ascendstep::kMaxListLength];
     int32_t widths[ascendstep::kMaxListLength];
-    float scales[ascendstep::kMaxListLength];
+    uint32_t hasDue;
+    uint32_t hasSkip;
     float eps;
     uint32_t reserved;
 };

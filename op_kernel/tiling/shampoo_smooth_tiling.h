@@ -5,7 +5,5 @@
 struct AscendstepShampooSmoothTiling {
     ascendstep::ListSplit split;
     uint32_t hasSquares;
-    float scale;
-    float momenta[ascendstep::kMaxListLength];
-    float squareRates[ascendstep::kMaxListLength];
+    uint32_t hasSkip;
 };

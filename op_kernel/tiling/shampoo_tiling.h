@@ -25,7 +25,7 @@ struct ShampooShapes {
 struct AscendstepShampooStatisticsTiling {
     ascendstep::MatrixTiling matrix;
     ascendstep::ShampooShapes shapes;
-    float decay;
+    uint32_t hasSkip;
     uint32_t reserved;
 };
 
@@ -36,8 +36,6 @@ struct AscendstepShampooUpdateTiling {
     int64_t productFloats;
     uint32_t grafts;
     uint32_t hasSquares;
+    uint32_t hasSkip;
     float graftEps;
-    uint32_t reserved;
-    float lrs[ascendstep::kMaxListLength];
-    float decays[ascendstep::kMaxListLength];
 };

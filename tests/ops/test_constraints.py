@@ -40,7 +40,11 @@ def tensor_faults(spec, parameter):
         yield "short_mask", lambda tensor, _: zeros(tensor, shape=(tensor.size - 1,)), "bytes, but must have"
     if parameter.mask_of and parameter.is_output:
         yield "long_mask", lambda tensor, _: longer(tensor), "bytes, but must have"
-    if parameter.is_output and (parameter.like or parameter.mask_of or parameter is spec.leader):
+    if (
+        parameter.is_output
+        and parameter.elements != 1
+        and (parameter.like or parameter.mask_of or parameter is spec.leader)
+    ):
         yield "zero_stride", lambda tensor, _: strided(tensor, 0), "has a zero stride"
         if parameter.access == "write":
             yield "strided", lambda tensor, _: strided(tensor, 2), "is strided, but must be contiguous"

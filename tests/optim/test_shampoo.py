@@ -1,6 +1,7 @@
 """`optim.Shampoo` against Meta's trajectories, and against the paper's equations in float64."""
 
 import gc
+import signal
 import weakref
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 
 import ascendstep
 from ascendstep.dtypes import bfloat16
+from ascendstep.launch.pair import Executor, Pair
 from ascendstep.optim import Fallback, Shampoo
 from ascendstep.runtime.memory import Memory
 from vectors import arrays, case_name, document
@@ -294,24 +296,29 @@ def test_resuming_at_any_step_continues_bit_for_bit(device, options, tmp_path):
         assert run(weights, optimizer, range(step, 5)) == expected
 
 
-def test_format_1_keeps_its_layout():
+def test_format_2_keeps_its_layout():
     optimizer = Shampoo([np.ones((5, 3), np.float16)], block_size=4, diagonal_threshold=3, graft="adam", device="cpu")
     optimizer.step([np.ones((5, 3), np.float16)])
     state = optimizer.state()
-    assert [tensor.tolist() for tensor in state[:3]] == [1, 1, [1]]
-    assert [t.shape for t in state[3:]] == [(5, 3), (5, 3), (5,), (5,), (1,), (2, 3, 3), (2, 3, 3), (2,), (5, 3)]
+    assert [tensor.tolist() for tensor in state[:3]] == [1, 2, [1]]
+    assert state[-1].tolist() == [1e-12, 3, 4, 1, 2]
+    assert [t.shape for t in state[3:-1]] == [(5, 3), (5, 3), (5,), (5,), (1,), (2, 3, 3), (2, 3, 3), (2,), (5, 3)]
 
 
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda s: s[:-1], "the state has 16 tensors, but these parameters and options have 17"),
-        (lambda s: [*s[:-1], np.zeros(2, "f4")], "right_ridge of parameters[1], is float32 of shape (2,), but must"),
+        (lambda s: s[:3] + s[4:], "the state has 17 tensors, but these parameters and options have 18"),
+        (lambda s: s[:-1], "the state must end with its options"),
+        (
+            lambda s: [*s[:-2], np.zeros(2, "f4"), s[-1]],
+            "right_ridge of parameters[1], is float32 of shape (2,), but must",
+        ),
         (lambda s: [*s[:3], s[3].T, *s[4:]], "smoothed of parameters[0], is float32 of shape (6, 5), but must"),
-        (lambda s: [*s[:-1], s[-1].astype("f2")], "is float16 of shape (1,), but must be float32"),
+        (lambda s: [*s[:-2], s[-2].astype("f2"), s[-1]], "is float16 of shape (1,), but must be float32"),
         (lambda s: [np.int64(-1), *s[1:]], "the step count, must not be negative"),
-        (lambda s: [s[0], np.int64(2)], "the state has format 2, but this ascendstep reads 1"),
-        (lambda s: [*s[:-1], None], "state[16] is None"),
+        (lambda s: [s[0], np.int64(3)], "the state has format 3, but this ascendstep reads 1 to 2"),
+        (lambda s: [*s[:-1], None], "state[17] is None"),
     ],
 )
 def test_wrong_state_is_refused_with_nothing_changed(device, spoil, message):
@@ -324,6 +331,61 @@ def test_wrong_state_is_refused_with_nothing_changed(device, spoil, message):
     assert bits(optimizer.state()) == before
 
 
+@pytest.mark.parametrize(
+    "options", [{"statistics_decay": 0.9}, {"graft": "sgd"}, {"eps": 0.1}, {"block_size": 8}], ids=str
+)
+def test_state_made_under_other_options_is_refused(options):
+    (_, optimizer), (_, other) = trained([(5, 6)], 1, "cpu", **options), trained([(5, 6)], 2, "cpu")
+    before, (name,) = bits(optimizer.state()), options
+    with pytest.raises(ascendstep.ArgumentError, match=f"saved with {name}=.*this optimizer has {name}="):
+        optimizer.load(other.state())
+    assert bits(optimizer.state()) == before
+
+
+@pytest.mark.parametrize("threshold", [256, 0])
+@pytest.mark.parametrize("first", [0, 1e-5])
+def test_roots_from_a_blank_gradient_are_refreshed_early(device, first, threshold):
+    def second_step(initial_refreshes):
+        weight = np.zeros((6, 6), np.float32)
+        optimizer = Shampoo([weight], diagonal_threshold=threshold, initial_refreshes=initial_refreshes, device=device)
+        optimizer.step([np.full_like(weight, first)])
+        optimizer.step(normals([(6, 6)]))
+        return weight
+
+    np.testing.assert_array_equal(second_step(0), second_step(2))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_waits_for_the_end_of_the_step(number, monkeypatch):
+    expected, reference = trained([(3, 4)], 2, "cpu")
+    weights, optimizer = trained([(3, 4)], 1, "cpu")
+    launch, signals = Executor.launch, [None, None, number]
+
+    def interrupted(*arguments):
+        launch(*arguments)
+        if signals and signals.pop(0):
+            signal.raise_signal(number)
+
+    monkeypatch.setattr(Executor, "launch", interrupted)
+    previous = signal.signal(number, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            optimizer.step(normals([(3, 4)], 2))
+    finally:
+        assert signal.signal(number, previous) is signal.default_int_handler
+    assert bits(weights + optimizer.state()) == bits(expected + reference.state())
+
+
+def test_a_steady_step_makes_no_plan(monkeypatch):
+    weights, grads = normals([(5, 6), (7,)]), normals([(5, 6), (7,)], 1)
+    optimizer = Shampoo(weights, initial_refreshes=1, update_preconditioner_every=3, device="cpu", **EXTRAS)
+    optimizer.step(grads)
+    monkeypatch.delattr(Pair, "plan")
+    for step in range(2, 8):
+        grads[0] *= 2
+        assert optimizer.step(grads, schedule_factor=1 / step).refreshed == (step % 3 == 0)
+
+
 def test_an_embedding_needs_memory_linear_in_its_long_side(monkeypatch):
     sizes, allocate = [], Memory.allocate
     monkeypatch.setattr(Memory, "allocate", lambda device, nbytes: sizes.append(nbytes) or allocate(device, nbytes))
@@ -331,7 +393,7 @@ def test_an_embedding_needs_memory_linear_in_its_long_side(monkeypatch):
     grad[[3, 49_999], [0, 767]] = 2
     optimizer = Shampoo([weight], 0.5, eps=5, device="cpu")
     optimizer.step([grad])
-    assert sum(tensor.size for tensor in optimizer.state()) == weight.size + 2 * (50_000 + 768) + 5
+    assert sum(tensor.size for tensor in optimizer.state()) == weight.size + 2 * (50_000 + 768) + 10
     assert np.count_nonzero(weight) == 2
     np.testing.assert_allclose(weight[[3, 49_999], [0, 767]], -1 / 3, rtol=1e-6)
     # Workspaces included.

@@ -9,7 +9,8 @@ import torch.distributed as dist
 from torch.nn.parallel import DistributedDataParallel
 
 import ascendstep
-from ascendstep.torch import Shampoo, shampoo
+from ascendstep.optim._stages import Stages
+from ascendstep.torch import Shampoo
 from torch_ranks import STEPS, device, make_model, sharded, train, weights_of
 
 OPTIONS = {
@@ -25,22 +26,30 @@ OPTIONS = {
 @contextlib.contextmanager
 def counting(rank):
     counts = torch.zeros(2, device=device())
-    with mock.patch.object(shampoo, "plan_roots", wraps=shampoo.plan_roots) as spy:
+    roots = Stages.roots
+
+    def counted(stages, settings, sides):
+        def count():
+            counts[rank] += sum(side.root.dim() > 1 and bool(side.due) and not stages.skip for side in sides)
+
+        return [*roots(stages, settings, sides), count]
+
+    with mock.patch.object(Stages, "roots", counted):
         yield counts
-    counts[rank] = sum(side.root.dim() > 1 for call in spy.call_args_list for side in call.args[-1])
     dist.all_reduce(counts)
 
 
-def ddp(rank, folder, **options):
+def ddp(rank, folder, shares=True):
     model = make_model()
-    optimizer = Shampoo(model.parameters(), **OPTIONS, **options)
+    wrapper = DistributedDataParallel(model)
+    optimizer = Shampoo(model.parameters(), **OPTIONS, **({"share_roots": wrapper.process_group} if shares else {}))
     with counting(rank) as counts:
-        train(DistributedDataParallel(model), optimizer, halves=[rank])
+        train(wrapper, optimizer, halves=[rank])
     return [*weights_of(model), counts]
 
 
 def ddp_unshared(rank, folder):
-    return ddp(rank, folder, share_roots=False)
+    return ddp(rank, folder, shares=False)
 
 
 def named_group(rank, folder):

@@ -2,12 +2,14 @@
 
 import copy
 import io
+import signal
 
 import pytest
 import torch
 
 import ascendstep
 from ascendstep import optim
+from ascendstep.launch.pair import Executor, Pair
 from ascendstep.torch import Shampoo
 
 SHAPES = [(5, 6), (7,), (), (4, 2, 2, 3), (0, 3)]
@@ -163,6 +165,97 @@ def test_other_state_and_changed_blocks_are_refused_with_nothing_changed():
     assert_same([params, optimizer.state_dict()["state"]], before)
 
 
+def test_a_scheduled_step_makes_no_plan_and_reads_no_tensor(monkeypatch):
+    params = parameters()
+    optimizer = Shampoo(params, max_grad_norm=1, initial_refreshes=1, update_preconditioner_every=3, **EXTRAS)
+    scheduler = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.1, total_steps=10)
+    train(params, optimizer, [1])
+    for step in range(2, 8):
+        scheduler.step()
+        optimizer.param_groups[0].update(weight_decay=1 / step, graft_beta2=1 / step, statistics_decay=1 / step)
+        params[0].grad *= 2
+        with monkeypatch.context() as patch:
+            patch.delattr(Pair, "plan")
+            for method in ("item", "tolist", "__float__", "__bool__"):
+                patch.setattr(torch.Tensor, method, None)
+            optimizer.step()
+        assert optimizer.last_step.refreshed == (step % 3 == 0)
+
+
+def test_ctrl_c_waits_for_the_end_of_the_step(monkeypatch):
+    params, plain = parameters(), parameters()
+    optimizer, launch = Shampoo(params), Executor.launch
+    train(plain, Shampoo(plain), [1])
+
+    def interrupted(*arguments):
+        monkeypatch.undo()
+        launch(*arguments)
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(Executor, "launch", interrupted)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            train(params, optimizer, [1])
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert_same(params, plain)
+
+
+@pytest.mark.parametrize("saved", ["never", "before the change", "after the change"])
+@pytest.mark.parametrize(
+    ("option", "old", "new"),
+    [
+        ("graft", "sgd", "adam"),
+        ("statistics_decay", 1, 0.999),
+        ("statistics_decay", 0.5, 0.999),
+        ("statistics_decay", 0.9, 1),
+    ],
+)
+def test_a_changed_option_keeps_the_size_of_the_step(option, old, new, saved):
+    torch.manual_seed(0)
+    param = torch.zeros(16, 16)
+    optimizer = Shampoo([param], lr=0.01, initial_refreshes=1, update_preconditioner_every=20, **{option: old})
+
+    def step():
+        param.zero_().grad = torch.randn(16, 16)
+        optimizer.step()
+        return param.norm().item()
+
+    last = [step() for _ in range(39)][-1]
+    if saved == "before the change":
+        optimizer.load_state_dict(optimizer.state_dict())
+    optimizer.param_groups[0][option] = new
+    if saved == "after the change":
+        optimizer.load_state_dict(optimizer.state_dict())
+    assert 0.5 < step() / last < 1.5
+
+
+def test_defaults_follow_each_groups_own_options():
+    options = [
+        {},
+        {"lr": 0.3},
+        {"graft": "adam"},
+        {"statistics_decay": 0.9, "block_size": 512},
+        {"graft": "sgd", "eps": 1},
+    ]
+    optimizer = Shampoo([{"params": [param], **own} for param, own in zip(parameters(), options, strict=True)])
+    assert [(group["lr"], group["eps"], group["diagonal_threshold"]) for group in optimizer.param_groups] == [
+        (0.1, 1e-4, 256),
+        (0.3, 1e-4, 256),
+        (1e-3, 1e-12, 256),
+        (1e-3, 1e-4, 512),
+        (1e-3, 1, 256),
+    ]
+
+
+def test_grafting_preconditions_gradients_as_small_as_real_ones():
+    param = torch.zeros(2, 2)
+    param.grad = torch.diag(torch.tensor([1e-3, 1e-4]))
+    Shampoo([param], graft="adam").step()
+    torch.testing.assert_close(param, -1e-3 * torch.eye(2), rtol=1e-3, atol=0)
+
+
 def test_fallbacks_count_parameters_across_groups():
     params = parameters()
     optimizer = Shampoo([{"params": params[:1]}, {"params": params[1:]}])
@@ -176,7 +269,11 @@ def test_fallbacks_count_parameters_across_groups():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"momentum": 1}, "momentum is 1"), ({"graft": True}, "graft is True"), ({"share_roots": 1}, "share_roots is 1")],
+    [
+        ({"momentum": 1}, "momentum is 1"),
+        ({"graft": True}, "graft is True"),
+        ({"share_roots": True}, "share_roots is True"),
+    ],
 )
 def test_a_bad_option_is_refused(options, message):
     with pytest.raises(ascendstep.ArgumentError, match=f"^Shampoo: {message}"):

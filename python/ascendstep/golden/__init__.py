@@ -12,6 +12,7 @@ from ascendstep.golden.multi_mp_sgd_update import multi_mp_sgd_mom_update, multi
 from ascendstep.golden.multi_norm import multi_norm, norm_of
 from ascendstep.golden.multi_sgd import multi_sgd
 from ascendstep.golden.shampoo import inverse_fourth_root, shampoo_smooth, shampoo_statistics, shampoo_update
+from ascendstep.golden.shampoo_prepare import shampoo_prepare
 
 __all__ = [
     "apply_adam_w",
@@ -24,6 +25,7 @@ __all__ = [
     "multi_norm",
     "multi_sgd",
     "norm_of",
+    "shampoo_prepare",
     "shampoo_smooth",
     "shampoo_statistics",
     "shampoo_update",

@@ -18,14 +18,19 @@ def scalar(value: Scalar) -> np.float32:
 
 
 def gradient_factor(
-    sums: Array | None, max_grad_norm: float, grad_scale: Scalar | None, found_inf: Scalar | None, maximize: bool
+    sums: Array | None,
+    max_grad_norm: float,
+    grad_scale: Scalar | None,
+    found_inf: Scalar | None,
+    maximize: bool,
+    norm_eps: float = 1e-6,
 ) -> np.float32 | None:
     """What multiplies each gradient, or None if the step is skipped."""
     if (found_inf is not None and scalar(found_inf) != 0) or (sums is not None and not np.isfinite(sums).all()):
         return None
     factor = np.float32(1) / scalar(1 if grad_scale is None else grad_scale)
     if sums is not None:
-        padded_norm = np.float32(norm_of(sums)) * factor + np.float32(1e-6)
+        padded_norm = np.float32(norm_of(sums)) * factor + np.float32(norm_eps)
         if padded_norm > np.float32(max_grad_norm):
             factor *= np.float32(max_grad_norm) / padded_norm
     return -factor if maximize else factor

@@ -11,7 +11,13 @@ from ascendstep.ops.adam_w import apply_adam_w
 from ascendstep.ops.dropout import dropout_do_mask, dropout_gen_mask_v2
 from ascendstep.ops.mp_sgd import multi_mp_sgd_mom_update, multi_mp_sgd_update
 from ascendstep.ops.norm import multi_norm, norm_of
-from ascendstep.ops.shampoo import inverse_fourth_root, shampoo_smooth, shampoo_statistics, shampoo_update
+from ascendstep.ops.shampoo import (
+    inverse_fourth_root,
+    shampoo_prepare,
+    shampoo_smooth,
+    shampoo_statistics,
+    shampoo_update,
+)
 from ascendstep.ops.steps import multi_adam_w, multi_sgd
 
 __all__ = [
@@ -25,6 +31,7 @@ __all__ = [
     "multi_norm",
     "multi_sgd",
     "norm_of",
+    "shampoo_prepare",
     "shampoo_smooth",
     "shampoo_statistics",
     "shampoo_update",

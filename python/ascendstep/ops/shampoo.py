@@ -1,26 +1,74 @@
-"""The four stages of a Shampoo step, on lists of any length. `optim.Shampoo` puts them together."""
+"""The stages of a Shampoo step, on lists of any length. `optim.Shampoo` puts them together.
+
+A rate, decay, scale or flag is a number, or a float32 tensor of one element that the kernel reads on the device.
+A `skip` that is not 0 leaves every tensor as it is.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
-from ascendstep.errors import PARAM_NULLPTR, ArgumentError, error_context
-from ascendstep.launch.arguments import as_list
-from ascendstep.launch.call import run
+import numpy as np
+
+from ascendstep.errors import PARAM_INVALID, PARAM_NULLPTR, ArgumentError, error_context
+from ascendstep.launch.arguments import as_float, as_list
+from ascendstep.launch.call import is_number, run
 from ascendstep.runtime.device import Device
 from ascendstep.runtime.streams import Stream
 from ascendstep.spec import specs
 
 
+def shampoo_prepare(
+    step_sizes: Sequence[Any],
+    decays: Sequence[Any],
+    square_rates: Sequence[Any],
+    statistic_scales: Sequence[Any],
+    due: Sequence[Any],
+    steps: Sequence[Any],
+    scale: Any,
+    skip: Any,
+    lrs: Sequence[Any],
+    momenta: Sequence[Any],
+    weight_decays: Sequence[Any],
+    graft_beta2: Any = 0.999,
+    statistics_decay: Any = 1.0,
+    *,
+    sums: Any = None,
+    grad_scale: Any = None,
+    found_inf: Any = None,
+    adam: bool = False,
+    initial_refreshes: int = 100,
+    refresh_every: int = 100,
+    maximize: bool = False,
+    max_grad_norm: float = math.inf,
+    norm_eps: float = 1e-6,
+    largest_norm: float = math.inf,
+    device: Device | str | None = None,
+    stream: Stream | None = None,
+) -> Any:
+    """Counts a step in the int64 `steps`, and writes the numbers that the other stages read. Returns `skip`.
+
+    The arguments up to `skip` are written, and each of their tensors has one element. The controls are as for
+    `multi_adam_w`. `golden.shampoo_prepare` has the equations.
+    """
+    values = dict(locals())
+    with error_context("shampoo_prepare"):
+        values |= {name: _scalars(name, values[name]) for name in ("lrs", "momenta", "weight_decays")}
+        run(specs()["shampoo_prepare"], values, device, stream)
+    return skip
+
+
 def shampoo_smooth(
     grads: Sequence[Any],
     smoothed: Sequence[Any],
-    momenta: Sequence[float],
-    scale: float = 1.0,
+    momenta: Sequence[Any],
+    scale: Any = 1.0,
     squares: Sequence[Any] | None = None,
-    square_rates: Sequence[float] | None = None,
+    square_rates: Sequence[Any] | None = None,
     *,
+    skip: Any = None,
     device: Device | str | None = None,
     stream: Stream | None = None,
 ) -> tuple[Sequence[Any], Sequence[Any] | None]:
@@ -36,9 +84,10 @@ def shampoo_smooth(
             "grads": items,
             "smoothed": smoothed,
             "squares": squares,
-            "momenta": momenta,
-            "square_rates": [0.0] * len(items) if square_rates is None else square_rates,
-            "scale": scale,
+            "momenta": _scalars("momenta", momenta),
+            "square_rates": _scalars("square_rates", [0.0] * len(items) if square_rates is None else square_rates),
+            "scale": _finite("scale", scale),
+            "skip": skip,
         }
         run(specs()["shampoo_smooth"], values, device, stream)
     return smoothed, squares
@@ -48,9 +97,10 @@ def shampoo_statistics(
     grads: Sequence[Any],
     lefts: Sequence[Any],
     rights: Sequence[Any],
-    decay: float = 1.0,
+    decay: Any = 1.0,
     block_size: int = 0,
     *,
+    skip: Any = None,
     device: Device | str | None = None,
     stream: Stream | None = None,
 ) -> tuple[Sequence[Any], Sequence[Any]]:
@@ -58,8 +108,10 @@ def shampoo_statistics(
 
     All are float32. G is a gradient seen as first dimension x rest. A side of one dimension keeps only the diagonal.
     """
-    values = {"grads": grads, "lefts": lefts, "rights": rights, "decay": decay, "block_size": block_size}
+    values = {"grads": grads, "lefts": lefts, "rights": rights, "decay": decay, "skip": skip, "block_size": block_size}
     with error_context("shampoo_statistics"):
+        if is_number(decay) and not 0 <= as_float("decay", decay) <= 1:
+            raise ArgumentError(f"decay is {decay}, but must be in [0, 1]", PARAM_INVALID)
         run(specs()["shampoo_statistics"], values, device, stream)
     return lefts, rights
 
@@ -69,8 +121,10 @@ def inverse_fourth_root(
     roots: Sequence[Any],
     ridges: Sequence[Any],
     eps: float = 0.0,
-    scales: Sequence[float] | None = None,
+    scales: Sequence[Any] | None = None,
     *,
+    due: Sequence[Any] | None = None,
+    skip: Any = None,
     device: Device | str | None = None,
     stream: Stream | None = None,
 ) -> tuple[Sequence[Any], Sequence[Any]]:
@@ -78,11 +132,20 @@ def inverse_fourth_root(
 
     A ridge is one float32 for each matrix, and starts as 0. It stays 0 if all went well. Otherwise it is the share of
     the matrix's norm that had to be added to the diagonal, or -1 if nothing helped and the root is as it was.
+    `golden.inverse_fourth_root` says what happens where `due` is 0.
     """
     with error_context("inverse_fourth_root"):
         items = as_list("statistics", statistics)
         factors = [1.0] * len(items) if scales is None else scales
-        values = {"statistics": items, "roots": roots, "ridges": ridges, "scales": factors, "eps": eps}
+        values = {
+            "statistics": items,
+            "roots": roots,
+            "ridges": ridges,
+            "scales": _scalars("scales", factors),
+            "due": None if due is None else _scalars("due", due),
+            "skip": skip,
+            "eps": eps,
+        }
         run(specs()["inverse_fourth_root"], values, device, stream)
     return roots, ridges
 
@@ -92,14 +155,15 @@ def shampoo_update(
     grads: Sequence[Any],
     left_roots: Sequence[Any],
     right_roots: Sequence[Any],
-    lrs: Sequence[float],
-    decays: Sequence[float] | None = None,
+    lrs: Sequence[Any],
+    decays: Sequence[Any] | None = None,
     masters: Sequence[Any] | None = None,
     graft: bool = False,
     squares: Sequence[Any] | None = None,
     graft_eps: float = 1e-8,
     block_size: int = 0,
     *,
+    skip: Any = None,
     device: Device | str | None = None,
     stream: Stream | None = None,
 ) -> tuple[Sequence[Any], Sequence[Any] | None]:
@@ -117,11 +181,27 @@ def shampoo_update(
             "left_roots": left_roots,
             "right_roots": right_roots,
             "squares": squares,
-            "lrs": lrs,
-            "decays": [0.0] * len(items) if decays is None else decays,
+            "lrs": _scalars("lrs", lrs),
+            "decays": _scalars("decays", [0.0] * len(items) if decays is None else decays),
+            "skip": skip,
             "graft": graft,
             "graft_eps": graft_eps,
             "block_size": block_size,
         }
         run(specs()["shampoo_update"], values, device, stream)
     return weights, masters
+
+
+def _scalars(name: str, values: Any) -> list[Any]:
+    """Turns the numbers of a list into tensors of one element."""
+    items = [_finite(f"{name}[{index}]", item) for index, item in enumerate(as_list(name, values))]
+    return [np.array([item], np.float32) if is_number(item) else item for item in items]
+
+
+def _finite(name: str, value: Any) -> Any:
+    """Passes a float32 tensor on unread, since reading it would wait for its device."""
+    if not is_number(value) and str(getattr(value, "dtype", "")).endswith("float32"):
+        return value
+    if not abs(number := as_float(name, value)) <= float(np.finfo(np.float32).max):
+        raise ArgumentError(f"{name} is {number}, but must be finite in float32", PARAM_INVALID)
+    return number

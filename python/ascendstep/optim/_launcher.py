@@ -43,6 +43,10 @@ class Launcher:
                 launches.append(self._prepare_one(spec, len(launches), part | dict(later or {}) if launches else part))
         return launches
 
+    def forget(self) -> None:
+        """Frees the plans and their workspaces."""
+        self._calls.clear()
+
     def _prepare_one(self, spec: Spec, index: int, values: Mapping[str, Any]) -> Launch:
         tensors = {p.python: _as_list(values[p.python]) for p in spec.tensors}
         places = {name: list(map(self._place, items)) for name, items in tensors.items()}

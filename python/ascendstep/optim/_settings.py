@@ -14,6 +14,12 @@ Graft = Literal["sgd", "adam"]
 _LARGEST = 1e30
 _SMALLEST_EPS = 1e-30
 _LARGEST_BLOCK = 2**30
+_MOST_STEPS = 2**52
+# As in op_api/shampoo_sides.h.
+MAX_FULL_SIDE = 8192
+LAMP_DEFAULTS = {"eps": 1e-4, "diagonal_threshold": 256}
+# The kernels take a decay of 1 for a plain sum, so a smaller one must not round to it.
+_LARGEST_DECAY = 1 - 2**-24
 
 
 def number(name: str, value: Any, lowest: float = 0.0, highest: float = _LARGEST, reaches: bool = True) -> float:
@@ -35,6 +41,21 @@ def _whole(name: str, value: Any, lowest: int) -> int:
     return operator.index(value)
 
 
+def defaults_for(graft: Graft | None, block_size: int | None) -> dict[str, Any]:
+    """Returns the defaults of the options that depend on these two.
+
+    Without grafting, `eps` bounds the step, so a rate that suits one `eps` can diverge under a smaller one. With
+    grafting it only blurs the direction, and must lie below the statistics of real gradients.
+    """
+    defaults = dict(LAMP_DEFAULTS)
+    if graft is not None:
+        defaults["eps"] = 1e-12
+    if block_size is not None:
+        side = min(_whole("block_size", block_size, 1), MAX_FULL_SIDE)
+        defaults["diagonal_threshold"] = max(side, defaults["diagonal_threshold"])
+    return defaults
+
+
 @dataclass
 class Settings:
     """What the parameters of one launch have in common. Making one checks it."""
@@ -52,16 +73,21 @@ class Settings:
     def __post_init__(self) -> None:
         self.eps = number("eps", self.eps, _SMALLEST_EPS)
         self.diagonal_threshold = _whole("diagonal_threshold", self.diagonal_threshold, 0)
-        self.update_preconditioner_every = _whole("update_preconditioner_every", self.update_preconditioner_every, 1)
-        self.initial_refreshes = _whole("initial_refreshes", self.initial_refreshes, 0)
+        self.update_preconditioner_every = min(
+            _whole("update_preconditioner_every", self.update_preconditioner_every, 1), _MOST_STEPS
+        )
+        self.initial_refreshes = min(_whole("initial_refreshes", self.initial_refreshes, 0), _MOST_STEPS)
         if self.block_size is not None:
             self.block_size = min(_whole("block_size", self.block_size, 1), _LARGEST_BLOCK)
         self.statistics_decay = number("statistics_decay", self.statistics_decay, highest=1)
+        if self.statistics_decay < 1:
+            self.statistics_decay = min(self.statistics_decay, _LARGEST_DECAY)
         if self.graft not in (None, "sgd", "adam"):
             raise ArgumentError(f'graft is {self.graft!r}, but must be "sgd", "adam" or None', PARAM_INVALID)
         self.graft_beta2 = fraction("graft_beta2", self.graft_beta2)
         self.graft_eps = number("graft_eps", self.graft_eps, _SMALLEST_EPS, 1)
 
-    def refreshes_at(self, step: int) -> bool:
-        """Steps count from 1. The first always refreshes, since there are no roots before it."""
-        return step <= max(self.initial_refreshes, 1) or step % self.update_preconditioner_every == 0
+    def next_refresh(self, steps: int) -> int:
+        """Returns the first step after `steps` on which the roots are due. They always are on step 1."""
+        every = self.update_preconditioner_every
+        return steps + 1 if steps < max(self.initial_refreshes, 1) else (steps // every + 1) * every

@@ -15,18 +15,16 @@ from ascendstep.launch.call import place
 from ascendstep.launch.operands import ArrayOperand, Operand, TensorOperand, as_operand
 from ascendstep.ops.norm import norm_of
 from ascendstep.optim._launcher import Launcher
-from ascendstep.optim._settings import Graft, Settings, fraction, number
+from ascendstep.optim._settings import Graft, Settings, defaults_for, fraction, number
 from ascendstep.optim._sides import SIDES, Fallback, fallbacks_in, state_shapes
-from ascendstep.optim._stages import LARGEST_NORM, Member, due_sides, plan_roots, plan_statistics, plan_update
+from ascendstep.optim._signals import signals_deferred
+from ascendstep.optim._stages import Member, Stages, largest_norm
+from ascendstep.optim._stored import pack, saved_settings, unpack
 from ascendstep.runtime.device import Device
 from ascendstep.runtime.tensor import Shape, Tensor, to_device
 from ascendstep.spec import MAX_DIMENSIONS, specs
 
 ByTag = float | Mapping[Any, float] | Callable[[Any], float]
-
-_FORMAT = 1
-# What `state` lists before the parameters' tensors.
-_HEADER = ("the step count", "the format", "the parameters' step counts")
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class StepReport:
     grad_norm: float
     """Of all gradients together, before clipping."""
     refreshed: bool
-    """Whether any root was computed anew. `Shampoo.fallbacks` tells how that went."""
+    """Whether any parameter's roots were due. `Shampoo.fallbacks` tells how that went."""
 
     def __bool__(self) -> bool:
         return self.applied
@@ -52,7 +50,6 @@ class _Parameter:
     shape: Shape
     dtype: np.dtype[Any]
     state: dict[str, Tensor]
-    steps: int = 0
 
 
 class Shampoo:
@@ -69,6 +66,8 @@ class Shampoo:
     diagonal. A parameter's roots are refreshed on its first `initial_refreshes` steps, and then on every multiple of
     `update_preconditioner_every`.
 
+    `eps` is 1e-4 by default, or 1e-12 with `graft`. `diagonal_threshold` is 256, or `block_size` if that is larger.
+
     These are off by default:
 
     - `block_size` cuts each parameter into blocks of at most that side, which then count as parameters of their own.
@@ -82,8 +81,8 @@ class Shampoo:
         parameters: Iterable[Any],
         learning_rate: ByTag = 1e-3,
         clip: float | None = None,
-        eps: float = 1e-4,
-        diagonal_threshold: int = 256,
+        eps: float | None = None,
+        diagonal_threshold: int | None = None,
         update_preconditioner_every: int = 100,
         momentum: ByTag = 0.0,
         *,
@@ -97,9 +96,11 @@ class Shampoo:
         device: Device | str | None = None,
     ) -> None:
         with error_context("Shampoo"):
+            given: dict[str, Any] = {"eps": eps, "diagonal_threshold": diagonal_threshold}
+            self._left_to_default = {name for name, value in given.items() if value is None}
+            defaults = defaults_for(graft, block_size)
             self._settings = Settings(
-                eps=eps,
-                diagonal_threshold=diagonal_threshold,
+                **given | {name: defaults[name] for name in self._left_to_default},
                 update_preconditioner_every=update_preconditioner_every,
                 initial_refreshes=initial_refreshes,
                 block_size=block_size,
@@ -113,18 +114,26 @@ class Shampoo:
             operands, tags = _weights_and_tags(parameters)
             for tag in tags:
                 self._numbers_for(tag)
-            shapes = [state_shapes(operand.name, operand.shape, self._settings) for operand in operands]
+            parameters = [
+                _Parameter(o.name, o.value, tag, o.shape, o.dtype, {}) for o, tag in zip(operands, tags, strict=True)
+            ]
+            layouts = [_layout(parameter, self._settings) for parameter in parameters]
             self._device, _ = place(operands, device, None)
 
+        # The kernel takes a weight that its master does not round to, so a master can start as zeros too.
+        for parameter, layout in zip(parameters, layouts, strict=True):
+            parameter.state = {slot: self._zeros(shape) for slot, shape in layout.items()}
+        self._held: list[_Parameter] | None = parameters
         self._steps = 0
-        self._launcher = Launcher(self._device)
+        self._counts = to_device(np.zeros(len(parameters), np.int64), self._device)
         self._sums = self._zeros((2,))
-        self._held: list[_Parameter] | None = []
-        for operand, tag, slots in zip(operands, tags, shapes, strict=True):
-            # The kernel takes a weight that its master does not round to, so a master can start as zeros too.
-            masters = {} if operand.dtype == np.float32 else {"master": operand.shape}
-            state = {slot: self._zeros(shape) for slot, shape in (slots | masters).items()}
-            self._held.append(_Parameter(operand.name, operand.value, tag, operand.shape, operand.dtype, state))
+        # Each parameter has a rate, a momentum and a weight decay here.
+        self._numbers = self._zeros((len(parameters), 3))
+        self._count_views, self._number_views = _elements(self._counts), _elements(self._numbers)
+        decays = np.array([self._settings.graft_beta2, self._settings.statistics_decay], np.float32)
+        self._graft_beta2, self._statistics_decay = _elements(to_device(decays, self._device))
+        self._launcher = Launcher(self._device)
+        self._stages = Stages(self._launcher, len(parameters), lambda count: _elements(self._zeros((count,))))
 
     @property
     def device(self) -> Device:
@@ -150,23 +159,28 @@ class Shampoo:
                     f"gradients has {len(grads)} items, but must have {len(parameters)}, one for each parameter",
                     PARAM_INVALID,
                 )
-            taking, weights, members = [], [], []
+            weights, members = [], []
+            numbers = np.zeros(self._numbers.shape, np.float32)
             for index, (parameter, grad) in enumerate(zip(parameters, grads, strict=True)):
                 if grad is None:
                     continue
                 weight = self._checked_weight(parameter, as_operand(f"gradients[{index}]", grad))
                 lr, momentum, decay = self._numbers_for(parameter.tag)
+                if abs(lr * factor) > float(np.finfo(np.float32).max):
+                    raise ArgumentError(
+                        f"the rate of {parameter.name} is {lr * factor}, which is beyond float32", PARAM_INVALID
+                    )
+                numbers[index] = lr * factor, momentum, decay
                 if math.prod(parameter.shape):
-                    taking.append(parameter)
                     weights.append(weight)
-                    step = parameter.steps + 1
-                    members.append(Member(parameter.value, grad, parameter.state, step, lr * factor, momentum, decay))
-            report = self._apply(members)
-        if report.applied:
-            self._steps += 1
-            for parameter, weight in zip(taking, weights, strict=True):
-                parameter.steps += 1
-                weight.mark_written()
+                    views = self._number_views[3 * index : 3 * index + 3]
+                    members.append(Member(parameter.value, grad, parameter.state, self._count_views[index], *views))
+            with signals_deferred():
+                report = self._apply(members, numbers)
+                if report.applied:
+                    self._steps += 1
+                    for weight in weights:
+                        weight.mark_written()
         return report
 
     def fallbacks(self) -> list[Fallback]:
@@ -179,27 +193,46 @@ class Shampoo:
         ]
 
     def state(self) -> list[NDArray[Any]]:
-        """Copies on the host: the step count, the format, each parameter's step count, and then their tensors."""
-        parameters = self._parameters("state")
-        header = [np.array(value, np.int64) for value in (self._steps, _FORMAT, [p.steps for p in parameters])]
-        return header + [tensor.numpy() for parameter in parameters for tensor in parameter.state.values()]
+        """Copies on the host: the step count, the format, each parameter's step count, their tensors, the options."""
+        tensors = [tensor.numpy() for parameter in self._parameters("state") for tensor in parameter.state.values()]
+        return pack(self._steps, self._counts.numpy(), tensors, self._settings)
 
     def load(self, tensors: Iterable[Any]) -> None:
-        """Restores what `state` gave, for the same shapes and options. After a refusal nothing has changed."""
+        """Restores what `state` gave, for the same shapes and options. After a refusal nothing has changed.
+
+        An `eps` or `diagonal_threshold` that was left to its default takes the saved run's value.
+        """
         parameters = self._parameters("load")
-        targets = {f"{slot} of {p.name}": tensor for p in parameters for slot, tensor in p.state.items()}
-        wanted = {name: (shape, np.int64) for name, shape in zip(_HEADER, [(), (), (len(parameters),)], strict=True)}
         with error_context("Shampoo.load"):
-            arrays = _checked_state(tensors, wanted | {name: (t.shape, np.float32) for name, t in targets.items()})
-        for target, array in zip(targets.values(), arrays[len(_HEADER) :], strict=True):
-            target.copy_from(array)
-        self._steps = int(arrays[0])
-        for parameter, steps in zip(parameters, arrays[2].tolist(), strict=True):
-            parameter.steps = steps
+            arrays = [_on_host(f"state[{index}]", item) for index, item in enumerate(as_list("state", tensors))]
+            settings = saved_settings(arrays, self._settings, self._left_to_default)
+            layouts = [_layout(parameter, settings) for parameter in parameters]
+            shapes = {
+                f"{slot} of {p.name}": shape
+                for p, layout in zip(parameters, layouts, strict=True)
+                for slot, shape in layout.items()
+            }
+            steps, counts, saved = unpack(arrays, len(parameters), shapes)
+        # A tensor of the right shape is reused, so that loading needs no second copy of the state on the device.
+        states = [
+            {
+                slot: p.state[slot] if p.state[slot].shape == shape else self._zeros(shape)
+                for slot, shape in layout.items()
+            }
+            for p, layout in zip(parameters, layouts, strict=True)
+        ]
+        with signals_deferred():
+            for target, array in zip((tensor for state in states for tensor in state.values()), saved, strict=True):
+                target.copy_from(array)
+            for parameter, state in zip(parameters, states, strict=True):
+                parameter.state = state
+            self._counts.copy_from(counts)
+            self._steps, self._settings = steps, settings
 
     def release(self) -> None:
         """Frees the state. Any later use is an error, except another `release`."""
-        self._held, self._launcher = None, Launcher(self._device)
+        self._held = None
+        self._launcher.forget()
         self._device.synchronize()
 
     def _parameters(self, method: str) -> list[_Parameter]:
@@ -235,26 +268,52 @@ class Shampoo:
             place([weight, grad], self._device, None)
         return weight
 
-    def _apply(self, members: Sequence[Member]) -> StepReport:
+    def _apply(self, members: Sequence[Member], numbers: NDArray[Any]) -> StepReport:
         if not members:
             return StepReport(applied=True, grad_norm=0.0, refreshed=False)
-        launcher, settings = self._launcher, self._settings
+        stages, settings = self._stages, self._settings
         values = {"tensors": [member.grad for member in members], "sums": self._sums, "accumulate": False}
-        for launch in launcher.prepare("multi_norm", values, later={"accumulate": True}):
-            launch()
-        norm = norm_of(self._sums)
-        if not math.isfinite(norm) or min(norm, self._clip) > LARGEST_NORM:
-            return StepReport(applied=False, grad_norm=norm, refreshed=False)
-
-        sides = due_sides(settings, members)
+        controls = {
+            "graft_beta2": self._graft_beta2,
+            "statistics_decay": self._statistics_decay,
+            "sums": self._sums,
+            "grad_scale": None,
+            "found_inf": None,
+            "maximize": False,
+            "max_grad_norm": self._clip if self._clip <= float(np.finfo(np.float32).max) else math.inf,
+            "norm_eps": 0.0,
+            "largest_norm": largest_norm(self._clip),
+        }
         # All are planned before any runs, so that a refusal changes nothing.
-        for launch in [
-            *plan_statistics(launcher, settings, members, self._clip / norm if norm > self._clip else 1.0),
-            *plan_roots(launcher, settings, sides),
-            *plan_update(launcher, settings, members),
-        ]:
+        deciding = [
+            *self._launcher.prepare("multi_norm", values, later={"accumulate": True}),
+            *stages.prepare(settings, members, controls),
+        ]
+        applying = [
+            *stages.statistics(settings, members, self._statistics_decay),
+            *stages.roots(settings, stages.sides(members)),
+            *stages.update(settings, members),
+        ]
+        self._device.default_stream.write(self._numbers, numbers)
+        for launch in deciding:
             launch()
-        return StepReport(applied=True, grad_norm=norm, refreshed=bool(sides))
+        applied = not stages.skip.numpy().item()
+        # The flags lie next to each other, so one copy reads them all.
+        due = Tensor(stages.due(members)[0].memory, (len(members),), stages.skip.dtype).numpy()
+        report = StepReport(applied, norm_of(self._sums), refreshed=applied and bool(due.any()))
+        for launch in applying:
+            launch()
+        return report
+
+
+def _layout(parameter: _Parameter, settings: Settings) -> dict[str, Shape]:
+    masters = {} if parameter.dtype == np.float32 else {"master": parameter.shape}
+    return state_shapes(parameter.name, parameter.shape, settings) | masters
+
+
+def _elements(tensor: Tensor) -> list[Tensor]:
+    """Returns a view of each element of a contiguous tensor."""
+    return [Tensor(tensor.memory, (1,), tensor.dtype, (1,), index) for index in range(tensor.size)]
 
 
 def _weights_and_tags(parameters: Iterable[Any]) -> tuple[list[Operand], list[Any]]:
@@ -289,26 +348,6 @@ def _by_tag(name: str, option: ByTag, tag: Any) -> tuple[str, Any]:
         except KeyError:
             raise ArgumentError(f"{name} has no entry for the tag {tag!r}", PARAM_INVALID) from None
     return (f"{name}({tag!r})", option(tag)) if callable(option) else (name, option)
-
-
-def _checked_state(tensors: Iterable[Any], wanted: Mapping[str, tuple[Shape, Any]]) -> list[NDArray[Any]]:
-    arrays = [_on_host(f"state[{index}]", item) for index, item in enumerate(as_list("state", tensors))]
-    if len(arrays) > 1 and arrays[1].ndim == 0 and arrays[1].dtype == np.int64 and arrays[1] != _FORMAT:
-        raise ArgumentError(f"the state has format {arrays[1]}, but this ascendstep reads {_FORMAT}", PARAM_INVALID)
-    if len(arrays) != len(wanted):
-        raise ArgumentError(
-            f"the state has {len(arrays)} tensors, but these parameters and options have {len(wanted)}", PARAM_INVALID
-        )
-    for index, (array, (name, (shape, dtype))) in enumerate(zip(arrays, wanted.items(), strict=True)):
-        if (array.shape, array.dtype.newbyteorder("=")) != (shape, dtype):
-            raise ArgumentError(
-                f"state[{index}], {name}, is {array.dtype} of shape {array.shape}, "
-                f"but must be {np.dtype(dtype)} of shape {shape}",
-                PARAM_INVALID,
-            )
-        if name in _HEADER and (array < 0).any():
-            raise ArgumentError(f"state[{index}], {name}, must not be negative", PARAM_INVALID)
-    return arrays
 
 
 def _unless_scalar(value: Any) -> Any:

@@ -8,14 +8,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError
-from ascendstep.optim._settings import Settings
+from ascendstep.optim._settings import MAX_FULL_SIDE, Settings
 from ascendstep.runtime.tensor import Shape
 
 SideName = Literal["left", "right"]
 SIDES: tuple[SideName, ...] = ("left", "right")
-
-# As in op_api/shampoo_sides.h.
-_MAX_FULL_SIDE = 8192
 
 
 @dataclass(frozen=True)
@@ -43,9 +40,9 @@ def state_shapes(name: str, shape: Sequence[int], settings: Settings) -> dict[st
         statistic: Shape = (count * length,)
         matrices = 1
         if count and 1 < width <= settings.diagonal_threshold:
-            if width > _MAX_FULL_SIDE:
+            if width > MAX_FULL_SIDE:
                 raise ArgumentError(
-                    f"{name} would have a full side of {width}, and the limit is {_MAX_FULL_SIDE}. "
+                    f"{name} would have a full side of {width}, and the limit is {MAX_FULL_SIDE}. "
                     "Lower diagonal_threshold, or set block_size",
                     PARAM_INVALID,
                 )

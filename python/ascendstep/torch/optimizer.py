@@ -14,6 +14,7 @@ from torch._compile import _disable_dynamo
 from torch.optim.optimizer import ParamsT
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError, error_context
+from ascendstep.optim._signals import signals_deferred
 from ascendstep.runtime.device import Device
 from ascendstep.runtime.devices import get_device
 from ascendstep.spec import MAX_LIST_LENGTH
@@ -126,10 +127,12 @@ class FusedOptimizer(torch.optim.Optimizer):
         with torch.no_grad(), error_context(type(self).__name__):
             self._refuse_pieces()
             batches = [batch for index in range(len(self.param_groups)) for batch in self._batches(index)]
-            for launch in [*self._prepare_controls(batches, npu_scaler), *self._prepare(batches)]:
-                launch()
-        for batch in batches:
-            torch.autograd.graph.increment_version(batch.params)
+            launches = [*self._prepare_controls(batches, npu_scaler), *self._prepare(batches)]
+            with signals_deferred():
+                for launch in launches:
+                    launch()
+                for batch in batches:
+                    torch.autograd.graph.increment_version(batch.params)
         return loss
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
