@@ -1,0 +1,1 @@
+"""Mutation testing of `ascendstep verify`, behind scripts/mutate."""
