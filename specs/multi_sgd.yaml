@@ -95,6 +95,7 @@ cases:
   - {name: first_step, shapes: [[257], [33]], set: {steps: [0, 1]}}
   - {name: nesterov, shapes: [[33], [4099]], set: {nesterov: true, dampening: 0}}
   - {name: special_values, shapes: [[33], [4099]], special: true}
+  - {name: special_values_without_decay, shapes: [[257]], special: true, set: {weight_decay: 0}}
   - name: training
     shapes: [[768], [33, 129]]
     set:

@@ -61,12 +61,15 @@ class _Rewriter:
         self._code = _LEFT_ALONE.sub(lambda match: " " * len(match[0]), source)
         for start, end in self._parentheses_after(r"\bif constexpr "):
             self._code = self._code[:start] + " " * (end - start) + self._code[end:]
+        self._loop_headers = list(self._parentheses_after(r"\b(?:for|while) "))
 
     def mutate_calls(self) -> None:
         for match in re.finditer(rf"(?={_STATEMENT_START}([\w:.]*?(\w+)(?:<[\w:]+>)?)\()", self._code):
             (start, opening), name = match.span(1), match[2]
             end = self._closing(opening)
-            if self._code[end + 1] != ";" or name in _KEYWORDS or _UNMUTATED_CALLS.search(name):
+            if self._code[end + 1] != ";" or self._is_in_loop_header(start):
+                continue
+            if name in _KEYWORDS or _UNMUTATED_CALLS.search(name):
                 continue
             others = [("dropped call", ""), *_other_calls(match[1], self._arguments(opening + 1, end))]
             choices = "".join(f"mutation::Is({self._new(start, rule)}) ? void({call}) : " for rule, call in others)
@@ -74,7 +77,7 @@ class _Rewriter:
 
     def mutate_assignments(self) -> None:
         for match in re.finditer(rf"(?={_STATEMENT_START}([\w.]+ [-+*]= [^;{{}}]+);)", self._code):
-            if match[1].count("(") == match[1].count(")"):
+            if not self._is_in_loop_header(match.start(1)):
                 self._wrap(
                     *match.span(1), f"mutation::Is({self._new(match.start(1), 'dropped update')}) ? void() : void("
                 )
@@ -90,12 +93,11 @@ class _Rewriter:
                 self._wrap(start, end, f"mutation::Force({self._new(start, 'always true', 'always false')}, ")
 
     def mutate_operators(self) -> None:
-        loops = list(self._parentheses_after(r"\b(?:for|while) "))
         for match in re.finditer(r"(?<= )([-+*/%^]|<<|>>|[<>]=?|[=!]=)(?=\s)(?!\s+\.\.\.)(?<!\.\.\. .)", self._code):
             operator, at = match[1], match.start()
             if not self._compares(at - 1, match.end() + 1):
                 marker = f"Drop{{{self._new(at, 'dropped operand')}}}"
-            elif operator[0] in "<>" and any(start <= at < end for start, end in loops):
+            elif operator[0] in "<>" and self._is_in_loop_header(at):
                 marker = f"Early{{{self._new(at, 'loop ends early')}}}"
             else:
                 marker = f"Decide{{{self._new(at, 'always true', 'always false')}}}"
@@ -121,6 +123,9 @@ class _Rewriter:
 
     def _wrap(self, start: int, end: int, opening: str) -> None:
         self._insertions += [(start, opening), (end, ")")]
+
+    def _is_in_loop_header(self, at: int) -> bool:
+        return any(start <= at < end for start, end in self._loop_headers)
 
     def _compares(self, start: int, end: int) -> bool:
         return bool(re.search(r" (?:[<>]=?|[=!]=)\s", self._code[start:end]))
