@@ -56,6 +56,7 @@ cases:
   - {name: every_core, shape: [701, 1003]}
   - {name: strided, shape: [5, 67], layout: strided}
   - {name: special_values, shape: [4099], special: true, set: {amsgrad: true}}
+  - {name: several_steps, shape: [257], calls: 3, set: {lr: {uniform: [0.01, 0.1]}}}
   - name: training
     shape: [4099]
     set:

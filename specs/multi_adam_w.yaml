@@ -112,6 +112,11 @@ cases:
   - {name: late_steps, shapes: [[33], [33], [33]], set: {steps: [9999, 123456, 16777216], beta2: 0.9999}}
   - {name: amsgrad, shapes: [[33], [4099]], set: {amsgrad: true}}
   - {name: special_values, shapes: [[33], [4099]], special: true, set: {amsgrad: true}}
+  - name: several_steps
+    shapes: [[33], [5, 67]]
+    calls: 4
+    set: {steps: 0, lr: {uniform: [0.01, 0.1]}, grad_scale: {uniform: [1, 16]}, max_grad_norm: 1}
+  - {name: several_steps_with_new_attributes, shapes: [[33]], calls: 3, set: {weight_decay: {uniform: [0, 0.5]}}}
   - name: training
     shapes: [[768], [33, 129]]
     set:

@@ -67,6 +67,9 @@ cases:
   - {name: every_core, shapes: [[5], [501, 1003], [77], [100003], [64, 64]]}
   - {name: strided, shapes: [[5, 67], [9]], layout: strided}
   - {name: special_values, shapes: [[33], [4099]], special: true, set: {clip_gradient: 0.25}}
+  - {name: every_element_clipped, shapes: [[33], [7]], set: {grads: [3, -3], clip_gradient: 0.25}}
+  - {name: negative_zeros, shapes: [[33]], set: {weights: -0.0, weights32: -0.0, grads: 0, wds: -0.5}}
+  - {name: several_steps, shapes: [[33], [5, 67]], calls: 3}
   - name: training
     shapes: [[768], [33, 129]]
     set:

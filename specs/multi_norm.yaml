@@ -33,5 +33,6 @@ cases:
   - {name: every_core, shapes: [[5], [501, 1003], [77], [100003], [64, 64]]}
   - {name: strided, shapes: [[5, 67], [9]], layout: strided}
   - {name: special_values, shapes: [[33], [4099]], special: true}
+  - {name: several_steps, shapes: [[33], [5, 67]], calls: 3}
   - {name: training, shapes: [[768], [33, 129]], set: {tensors: {normal: 1.0e-4, decades: 3}}}
   - {name: one_infinity, shapes: [[4099], [1]], set: {tensors: [{normal: 1}, -.inf]}}

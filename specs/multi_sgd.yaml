@@ -82,7 +82,7 @@ cases:
   - {name: skipped_by_flag, shapes: [[33], [4099]], set: {found_inf: 1}}
   - {name: skipped_by_norm, shapes: [[33], [4099]], set: {sums: [0, .nan]}}
   - {name: skipped_by_infinite_norm, shapes: [[33]], set: {sums: [0, .inf]}}
-  - {name: skipped_by_plain_sum, shapes: [[33]], set: {sums: [.inf, 0], max_grad_norm: 1}}
+  - {name: skipped_by_plain_sum, shapes: [[33]], set: {sums: [-.inf, 0], max_grad_norm: 1}}
   - {name: skipped_by_any_flag, shapes: [[33]], set: {found_inf: -0.5, sums: null}}
   - {name: huge_norm, shapes: [[33]], set: {grads: {normal: 1.0e+4}, sums: [1.0e+30, 1.0e-20], max_grad_norm: 1.0e+11}}
   - {name: tiny_norm, shapes: [[33]], set: {sums: [1.0e-12, 0], max_grad_norm: 1.5e-6}}
@@ -96,6 +96,11 @@ cases:
   - {name: nesterov, shapes: [[33], [4099]], set: {nesterov: true, dampening: 0}}
   - {name: special_values, shapes: [[33], [4099]], special: true}
   - {name: special_values_without_decay, shapes: [[257]], special: true, set: {weight_decay: 0}}
+  - name: several_steps
+    shapes: [[33], [5, 67]]
+    calls: 4
+    set: {steps: 0, lr: {uniform: [0.01, 0.1]}, grad_scale: {uniform: [1, 16]}, max_grad_norm: 1}
+  - {name: several_steps_with_new_attributes, shapes: [[33]], calls: 3, set: {weight_decay: {uniform: [0, 0.5]}}}
   - name: training
     shapes: [[768], [33, 129]]
     set:

@@ -78,6 +78,10 @@ properties:
         shapes: {description: The same for tensor lists., type: array, items: {$ref: "#/$defs/shape"}}
         set: {$ref: "#/$defs/samples"}
         layout: {description: How the tensors lie in memory., enum: [dense, offset, strided, transposed, reversed]}
+        calls:
+          description: Calls the operator this often on the same state, with the other inputs drawn anew at new addresses.
+          type: integer
+          minimum: 1
         special: {description: Scatters NaN and infinities and extreme values over the inputs., type: boolean}
   verify:
     description: >-

@@ -59,6 +59,7 @@ class _Rewriter:
         self._insertions: list[tuple[int, str]] = []
         # The same text, with blanks in place of whatever does not run.
         self._code = _LEFT_ALONE.sub(lambda match: " " * len(match[0]), source)
+        self._code = re.sub(r"(?<=\w<)[^<>;\n]+(?=>)", lambda match: "_" * len(match[0]), self._code)
         for start, end in self._parentheses_after(r"\bif constexpr "):
             self._code = self._code[:start] + " " * (end - start) + self._code[end:]
         self._loop_headers = list(self._parentheses_after(r"\b(?:for|while) "))
@@ -102,7 +103,7 @@ class _Rewriter:
             else:
                 marker = f"Decide{{{self._new(at, 'always true', 'always false')}}}"
             self._insertions.append((match.end(), f" mutation::{marker} {operator}"))
-        for match in re.finditer(r"(?:[({]|[,=?:] )(-)(?=[A-Za-z(])", self._code):
+        for match in re.finditer(r"(?:[({]|[,=?:] |return )(-)(?=[A-Za-z(])", self._code):
             number = self._new(match.start(1), "dropped sign")
             self._insertions.append((match.end(), f"mutation::Choose({number}, 1, -1) * "))
 

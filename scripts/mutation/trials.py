@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import itertools
 import multiprocessing
 import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,7 @@ class Evidence:
 
     runs: int = 0
     changed_bits: bool = False
-    failed: Trial | None = field(default=None)
+    failed: Trial | None = None
     failure: str = ""
 
 
@@ -124,8 +125,8 @@ def _wrong_output(case: Case, arguments: Arguments, outcome: Outcome) -> str:
 
 def _digest(outcome: Outcome) -> bytes:
     digest = hashlib.sha1(repr(outcome.faults).encode())
-    for tensors in outcome.outputs.values():
-        for tensor in tensors:
+    for call in (outcome, *(later for _, later in outcome.later)):
+        for tensor in itertools.chain.from_iterable(call.outputs.values()):
             digest.update(tensor.tobytes())
     return digest.digest()
 

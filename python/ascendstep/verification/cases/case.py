@@ -58,6 +58,8 @@ class Case:
     layout: str = "dense"
     special: bool = False
     criteria: Criteria = field(default_factory=Criteria)
+    calls: int = 1
+    """How often the operator runs on the same state, each time with its other inputs drawn anew at new addresses."""
 
     def sample(self, parameter: Parameter) -> Any:
         return self.samples.get(parameter.python, parameter.sample)
@@ -75,6 +77,7 @@ class Case:
         words = [" ".join(shapes if len(shapes) <= 8 else [*shapes[:4], f"and {len(shapes) - 4} more"])]
         words += [self.layout] if self.layout != "dense" else []
         words += ["special values"] if self.special else []
+        words += [f"{self.calls} calls"] if self.calls > 1 else []
         return ", ".join([*words, *(f"{name}={_briefly(value)}" for name, value in self.samples.items())])
 
 
@@ -105,6 +108,7 @@ def standard_cases(operator: Operator) -> list[Case]:
             {name: sample for name, sample in entry.get("set", {}).items() if name in operator.parameters},
             layout=entry.get("layout", "dense"),
             special=entry.get("special", False),
+            calls=entry.get("calls", 1),
         )
         for dtype in operator.spec.dtypes
         for entry in operator.spec.cases

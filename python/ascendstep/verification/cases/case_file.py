@@ -28,10 +28,26 @@ from ascendstep.verification.notation import Shape, fold, parse_dtype, quote, un
 from ascendstep.verification.tensor_files.stored import StoredTensor
 
 SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".tsv")
+MAX_CALLS = 100
 MAX_FILE_BYTES = 1 << 20
 MAX_VENDOR_FILE_BYTES = 1 << 24
 
-_KEYS = ("name", "op", "dtype", "shape", "seed", "layout", "special", "standard", "rtol", "atol", "ptol", "note", "set")
+_KEYS = (
+    "name",
+    "op",
+    "dtype",
+    "shape",
+    "seed",
+    "layout",
+    "special",
+    "calls",
+    "standard",
+    "rtol",
+    "atol",
+    "ptol",
+    "note",
+    "set",
+)
 _SYNONYMS = {"operator": "op", "opname": "op", "casename": "name", "dtypes": "dtype", "shapes": "shape"}
 _NOTES = ("note", "notes", "comment", "comments", "remark", "remarks", "description", "\u5907\u6ce8")
 _SPELLINGS = {**{key: key for key in _KEYS}, **_SYNONYMS, **dict.fromkeys(_NOTES, "note")}
@@ -136,6 +152,7 @@ def case_to_yaml(case: Case) -> str:
         "seed": case.seed,
         "layout": case.layout,
         "special": case.special,
+        **({"calls": case.calls} if case.calls > 1 else {}),
         **case.criteria.given,
         "set": _with_seed_parameter(case),
     }
@@ -216,6 +233,7 @@ class _Record:
                 seed=self._read("seed", lambda node: read_integer(node.text), 0),
                 layout=self._read("layout", _read_layout, "dense"),
                 special=self._read("special", lambda node: read_bool(node.text), False),
+                calls=self._read("calls", _read_calls, 1),
                 criteria=Criteria(
                     self._read("standard", lambda node: node.text.lower(), None),
                     **{
@@ -254,6 +272,12 @@ class _Record:
         if not dtypes or (self._operator.bound is None and not set(dtypes) <= set(allowed)):
             raise ArgumentError(f"{self._operator.name} takes {', '.join(allowed)}, not {quote(' '.join(dtypes))}")
         return dtypes
+
+
+def _read_calls(node: Node) -> int:
+    if not 1 <= (calls := read_integer(node.text)) <= MAX_CALLS:
+        raise ArgumentError(f"is {calls}, but must be from 1 to {MAX_CALLS}")
+    return calls
 
 
 def _read_layout(node: Node) -> str:

@@ -50,6 +50,9 @@ def open_input(reference: str, name: str, stack: ExitStack) -> StoredTensor | Ra
 def plan_tensors(case: Case, stack: ExitStack, max_elements: int = MAX_ELEMENTS) -> dict[str, list[TensorPlan]]:
     """By Python name, without the tensors that are null. Files stay readable until `stack` closes."""
     _check_limits("the case", case.shapes, max_elements)
+    # The tensors of every call are kept until the case has been judged.
+    if (total := case.calls * sum(map(math.prod, case.shapes))) > max_elements:
+        raise ArgumentError(f"the case's {case.calls} calls have {total:,} elements, and the limit is {max_elements:,}")
     plans: dict[str, list[TensorPlan]] = {}
     tensors = [p for p in case.operator.parameters.values() if p.is_tensor and _is_given(case, p)]
     for parameter in sorted(tensors, key=lambda p: bool(p.like or p.mask_of)):

@@ -21,11 +21,21 @@ from ascendstep.verification.comparison.work_split import GRANULE
 from ascendstep.verification.notation import Array
 from ascendstep.verification.running.inputs import Arguments, tensors_of
 from ascendstep.verification.running.leeway import epsilons_of, find_leeways
-from ascendstep.verification.running.targets import Outcome
+from ascendstep.verification.running.targets import Golden, Outcome
 
 
 def judge(case: Case, arguments: Arguments, expected: Outcome, actual: Outcome, vendor: bool) -> list[Comparison]:
     """`vendor` allows for the known differences of CANN's own operator."""
+    comparisons = _judge_call(case, arguments, expected, actual, vendor)
+    # The reference starts each later call from the target's own state, so that errors do not add up.
+    for call, (given, outcome) in enumerate(actual.later, 2):
+        wanted = (expected.source or Golden()).run(replace(case, calls=1), given)
+        items = _judge_call(case, given, wanted, outcome, vendor)
+        comparisons += [replace(item, name=f"{item.name} after call {call}") for item in items]
+    return comparisons
+
+
+def _judge_call(case: Case, arguments: Arguments, expected: Outcome, actual: Outcome, vendor: bool) -> list[Comparison]:
     if vendor not in expected.leeways:
         expected.leeways[vendor] = find_leeways(case, arguments, expected, vendor)
     comparisons = []

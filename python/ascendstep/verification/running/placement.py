@@ -13,7 +13,7 @@ _GUARD_ELEMENTS = 64
 
 
 class Placed:
-    def __init__(self, values: Array, layout: str) -> None:
+    def __init__(self, values: Array, layout: str, device: str | None = None) -> None:
         step = 2 if layout == "strided" else 1
         start = _GUARD_ELEMENTS + (1 if layout == "offset" else 0)
         self._buffer = filled((start + step * values.size + _GUARD_ELEMENTS,), values.dtype)
@@ -22,8 +22,10 @@ class Placed:
         self.view: Array = flat.reshape(values.shape, order="F" if layout == "transposed" else "C")
         self.view[...] = values
         self._on_device: Tensor | None = None
+        self.tensor = self.view if device is None else self._upload(device)
+        """What the operator gets."""
 
-    def upload(self, device: str) -> Tensor:
+    def _upload(self, device: str) -> Tensor:
         """The same view in a device's memory, with the same filler around it. Its strides must not be negative."""
         self._on_device = whole = to_device(self._buffer, device)
         itemsize = whole.dtype.itemsize

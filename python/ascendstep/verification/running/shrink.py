@@ -41,6 +41,8 @@ def _simpler(case: Case) -> Iterator[Case]:
         yield from (replace(case, shapes=shapes[:index] + shapes[index + 1 :]) for index in range(len(shapes)))
     if case.layout != "dense":
         yield replace(case, layout="dense")
+    if case.calls > 1:
+        yield from (replace(case, calls=calls) for calls in range(1, min(case.calls, 3)))
     if case.special:
         yield replace(case, special=False)
     # A file keeps its shape whatever the case says.

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,8 +17,10 @@ from ascendstep.verification.cases.case import Case, Operator
 from ascendstep.verification.comparison.element_errors import Leeway
 from ascendstep.verification.comparison.result import Finding
 from ascendstep.verification.notation import Array, as_array, bits_of
-from ascendstep.verification.running.inputs import Arguments, tensors_of
+from ascendstep.verification.running.inputs import Arguments, make_arguments, tensors_of
 from ascendstep.verification.running.placement import Placed
+
+Placements = dict[str, list[Placed]]
 
 
 @dataclass
@@ -25,6 +28,8 @@ class Outcome:
     outputs: dict[str, list[Array]]
     """By Python name, without those that are null."""
     faults: list[Finding] = field(default_factory=list)
+    later: list[tuple[Arguments, Outcome]] = field(default_factory=list)
+    """The arguments and the outcome of each call after the first."""
     source: Target | None = None
     """What gave these outputs."""
     leeways: dict[bool, dict[str, list[Leeway | None]]] = field(default_factory=dict)
@@ -57,7 +62,7 @@ class Golden:
 
     def run(self, case: Case, arguments: Arguments) -> Outcome:
         operator, model = case.operator, self.find(case.operator.name)
-        copies = _map_tensors(operator, arguments, lambda _, tensor: tensor.copy())
+        copies = copy.deepcopy(arguments)
         if operator.bound is None:
             given = as_keywords(operator, copies)
         else:
@@ -99,17 +104,40 @@ class Device:
         return f"{self.device} (vendor)" if self.is_vendor else self.device
 
     def run(self, case: Case, arguments: Arguments) -> Outcome:
+        """In later calls the updated tensors stay where they are, and all others have new values at new addresses.
+
+        `ops` then launches the first call's `PreparedCall` again, as an optimizer does at each step.
+        """
+        # Earlier tensors stay alive, so that no address comes twice, and a stale one gives stale values.
+        placements = [self._place(case, arguments, {})]
+        last = first = self._run_once(case, arguments, placements[0])
+        updated = [name for name in first.outputs if case.operator.parameters[name].access == "update"]
+        for call in range(1, case.calls):
+            arguments = make_arguments(replace(case, seed=case.seed + call))
+            for name in updated:
+                arguments[name] = _as_argument(case.operator, name, last.outputs[name])
+            placements.append(self._place(case, arguments, {name: placements[0][name] for name in updated}))
+            last = self._run_once(case, arguments, placements[-1])
+            first.later.append((arguments, last))
+            first.faults += last.faults
+        return first
+
+    def _place(self, case: Case, arguments: Arguments, kept: Placements) -> Placements:
+        # Host arrays reach a device as dense copies. That would hide strides from a bound operator, moves from a
+        # prepared call, and stray writes from us, unless the simulator is there to report them. Only host arrays can
+        # be reversed.
+        uploads = case.operator.bound is not None or case.calls > 1 or get_device(self.device).kind == "npu"
+        device = self.device if uploads and case.layout != "reversed" else None
+        return {
+            name: kept.get(name) or [Placed(tensor, case.layout, device) for tensor in tensors_of(arguments[name])]
+            for name, parameter in case.operator.parameters.items()
+            if parameter.is_tensor and arguments[name] is not None
+        }
+
+    def _run_once(self, case: Case, arguments: Arguments, placed: Placements) -> Outcome:
         operator = case.operator
-        placed: dict[str, list[Placed]] = {name: [] for name in arguments}
-        # Host arrays reach a device as dense copies. That would hide strides from a bound operator, and stray writes
-        # from us, unless the simulator is there to report them. Only host arrays can be reversed.
-        uploads = case.layout != "reversed" and (operator.bound is not None or get_device(self.device).kind == "npu")
-
-        def place(name: str, tensor: Array) -> object:
-            placed[name].append(item := Placed(tensor, case.layout))
-            return item.upload(self.device) if uploads else item.view
-
-        self._call(operator, _map_tensors(operator, arguments, place))
+        tensors = {name: _as_argument(operator, name, [item.tensor for item in placed[name]]) for name in placed}
+        self._call(operator, {**arguments, **tensors})
         for item in itertools.chain.from_iterable(placed.values()):
             item.download()
 
@@ -118,7 +146,7 @@ class Device:
             if stray := sum(item.stray_writes() for item in items):
                 outcome.faults.append(Finding("outside", f"{self.label} wrote to {stray:,} elements outside {name}"))
             if items and operator.parameters[name].is_output:
-                outcome.outputs[name] = [item.view for item in items]
+                outcome.outputs[name] = [item.view.copy() for item in items]
             elif items and not all(map(_same_bits, items, tensors_of(arguments[name]))):
                 outcome.faults.append(Finding("input_changed", f"{self.label} changed the input {name}"))
         return outcome
@@ -136,13 +164,8 @@ def _same_bits(placed: Placed, original: Array) -> bool:
     return np.array_equal(bits_of(placed.view), bits_of(original))
 
 
-def _map_tensors(operator: Operator, arguments: Arguments, convert: Callable[[str, Array], object]) -> Arguments:
-    converted = dict(arguments)
-    for name, parameter in operator.parameters.items():
-        if parameter.is_tensor and arguments[name] is not None:
-            items = [convert(name, tensor) for tensor in tensors_of(arguments[name])]
-            converted[name] = items if parameter.type == "tensors" else items[0]
-    return converted
+def _as_argument(operator: Operator, name: str, tensors: list[Any]) -> Any:
+    return tensors if operator.parameters[name].type == "tensors" else tensors[0]
 
 
 def as_keywords(operator: Operator, arguments: Arguments) -> Arguments:

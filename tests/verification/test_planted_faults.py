@@ -1,0 +1,138 @@
+"""The standard cases catch faults that are planted behind `verify`. scripts/mutate plants them in the kernels."""
+
+import numpy as np
+import pytest
+
+from ascendstep import golden, ops
+from ascendstep.verification.cases.case import Case, our_operators, standard_cases
+from ascendstep.verification.running.inputs import make_arguments
+from ascendstep.verification.running.judge import judge
+from ascendstep.verification.running.targets import Device, Golden
+
+OPERATORS = our_operators()
+
+
+def compare(case):
+    arguments = make_arguments(case)
+    return judge(case, arguments, Golden().run(case, arguments), Device("cpu").run(case, arguments), vendor=False)
+
+
+def passes(case):
+    return all(comparison.passed for comparison in compare(case))
+
+
+def plant(monkeypatch, operator, fault):
+    real = getattr(ops, operator)
+    monkeypatch.setattr(ops, operator, lambda **arguments: fault(real, arguments))
+
+
+def steps_on_an_infinite_norm(real, arguments):
+    sums = arguments["sums"]
+    real(**{**arguments, "sums": np.float32([1, 0]) if sums is not None and np.isinf(sums).any() else sums})
+
+
+def discards_the_masters(real, arguments):
+    for weight, master in zip(arguments["weights"], arguments["masters"] or [], strict=False):
+        master[...] = weight
+    real(**arguments)
+
+
+def zeroes_small_weights(real, arguments):
+    real(**arguments)
+    for weight in arguments["weights"]:
+        size = np.abs(weight.astype(np.float32))
+        weight[size < np.nanmax(size, initial=0) / 256] = 0
+
+
+def truncates(real, arguments):
+    arguments.pop("device")
+    wide = {name: value.astype("f4") if isinstance(value, np.ndarray) else value for name, value in arguments.items()}
+    real(**arguments, device="cpu")
+    arguments["m"].view(np.uint16)[...] = golden.apply_adam_w(**wide).m.view(np.uint32) >> 16
+
+
+def takes_a_larger_eps(real, arguments):
+    real(**{**arguments, "eps": max(arguments["eps"], 1e-7)})
+
+
+def flushes_small_gradients(real, arguments):
+    real(**{**arguments, "tensors": [np.where(abs(item) < 1e-5, 0 * item, item) for item in arguments["tensors"]]})
+
+
+def fails_if_ill_conditioned(real, arguments):
+    real(**arguments)
+    for matrix, root in zip(arguments["statistics"], arguments["roots"], strict=True):
+        if matrix.ndim == 2 and matrix.size and np.isfinite(matrix).all() and np.linalg.cond(matrix) > 1e5:
+            root *= 1.1
+
+
+def ignores_small_gradients(real, arguments):
+    if any(np.abs(grad).max(initial=0) > 0.01 for grad in arguments["grads"]):
+        real(**arguments)
+
+
+@pytest.mark.parametrize(
+    ("operator", "dtype", "fault"),
+    [
+        ("multi_adam_w", "float32", steps_on_an_infinite_norm),
+        ("multi_sgd", "float32", steps_on_an_infinite_norm),
+        ("multi_adam_w", "bfloat16", discards_the_masters),
+        ("multi_adam_w", "float32", takes_a_larger_eps),
+        ("apply_adam_w", "bfloat16", truncates),
+        ("multi_norm", "float32", flushes_small_gradients),
+        ("shampoo_update", "bfloat16", zeroes_small_weights),
+    ],
+)
+def test_a_standard_case_catches(operator, dtype, fault, monkeypatch):
+    cases = [case for case in standard_cases(OPERATORS[operator]) if case.dtype == dtype and case.calls == 1]
+    cases.sort(key=lambda case: sum(map(np.prod, case.shapes)))
+    with monkeypatch.context() as patch, np.errstate(all="ignore"):
+        plant(patch, operator, fault)
+        caught = next(case for case in cases if not passes(case))
+    assert passes(caught)
+
+
+@pytest.mark.parametrize("stale", ["grads", "lr"])
+def test_several_steps_catch_an_input_that_is_read_at_its_old_address(stale, monkeypatch):
+    case = next(case for case in standard_cases(OPERATORS["multi_adam_w"]) if case.name == "several_steps")
+    first = {}
+    plant(monkeypatch, "multi_adam_w", lambda real, k: real(**{**k, stale: first.setdefault(stale, k[stale])}))
+    failed = [comparison.name for comparison in compare(case) if not comparison.passed]
+    assert failed[0] == "weights[0] after call 2"
+
+
+def test_the_tolerance_does_not_follow_what_an_output_held(monkeypatch):
+    case = Case("small", OPERATORS["multi_norm"], "float32", ((1000,),), {"tensors": {"normal": 1e-4}})
+    assert passes(case)
+    plant(monkeypatch, "multi_norm", lambda real, arguments: arguments["sums"].fill(0))
+    assert not passes(case)
+
+
+def test_a_second_moment_that_cancels_is_no_false_alarm(monkeypatch):
+    def in_float64(real, arguments):
+        k = {name: np.float64(value) for name, value in arguments.items() if isinstance(value, np.ndarray)}
+        real(**arguments)
+        m, v = arguments["m"], k["beta2"] * k["v"] + (1 - k["beta2"]) * k["grad"] ** 2
+        with np.errstate(invalid="ignore"):
+            spread = np.sqrt(v / (1 - k["beta2_power"] * k["beta2"])) + k["eps"]
+        step = k["lr"] * m / (1 - k["beta1_power"] * k["beta1"]) / spread
+        arguments["var"][...], arguments["v"][...] = k["var"] * (1 - k["lr"] * k["weight_decay"]) - step, v
+
+    plant(monkeypatch, "apply_adam_w", in_float64)
+    # Each new second moment is 1e-3 of its terms at most, and some are within rounding of 0, on either side.
+    grad = np.random.RandomState(0).uniform(1, 2, 4000)
+    v = -(grad**2) * 0.05 / 0.95 * (1 + np.geomspace(1e-9, 1e-3, 4000) * np.resize([1, -1], 4000))
+    case = Case("cancels", OPERATORS["apply_adam_w"], "float32", ((4000,),), {"grad": grad.tolist(), "v": v.tolist()})
+    var, _, v = compare(case)
+    assert (var.passed, v.passed, var.max_ulp > 1000) == (True, True, True)
+
+
+def test_a_weight_must_be_its_master_rounded_to_even(monkeypatch):
+    def rounds_ties_up(real, arguments):
+        real(**arguments)
+        arguments["weights"][0][...] = 1 + 2**-7
+
+    samples = {"masters": 1 + 2**-8, "weights": 1, "lr": 0}
+    case = Case("tie", OPERATORS["multi_sgd"], "bfloat16", ((8,),), samples)
+    plant(monkeypatch, "multi_sgd", rounds_ties_up)
+    assert "master" in [finding.kind for comparison in compare(case) for finding in comparison.findings]
