@@ -104,7 +104,14 @@ def test_text_is_not_bent_to_fit(values, text, status):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("x y\n1 2\n", "line 1: 'x'"), ("1 2\n\n3\n", "line 3: has 1"), ("1,5;2\n", "'1,5'"), ("# no\n", "no numbers")],
+    [
+        ("x y\n1 2\n", "line 1: 'x'"),
+        ("1 2\n\n3\n", "line 3: has 1"),
+        ("1,5;2\n", "'1,5'"),
+        ("# no\n", "no numbers"),
+        ("1\n#N/A\n", "line 2: '#N/A'"),
+        ("1,5\n2,05\n", "decimal comma"),
+    ],
 )
 def test_bad_text_gets_its_line(text, message, capsys):
     Path("a.txt").write_text(text)

@@ -113,6 +113,7 @@ def test_a_converted_case_can_be_saved_and_replayed():
         ({"attributes": "{'axis': 1}"}, "'axis' matches no parameter"),
         ({"attributes": "dict(a=1)"}, "not a Python literal"),
         ({"manual_input_binaries": "('x.bin',)"}, "manual_input_binaries"),
+        ({"op_name": ""}, "names no operator"),
         ({"op_name": "no_such_kernel"}, "aclnnNoSuchKernel"),
     ],
 )

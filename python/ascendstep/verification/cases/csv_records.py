@@ -62,7 +62,7 @@ def _find_first_header(text: str, meaning: Meaning, names_operator: Callable[[st
 def _is_header(cells: list[str], meaning: Meaning) -> bool:
     """A header holds only names, whereas a case has a shape or a file."""
     keys = {meaning(cell) for cell in cells} - {None}
-    only_names = not any(re.match(r"[\d\[(]|.*\.\w+(:.*)?$", cell) for cell in cells)
+    only_names = not any(re.match(r"[\d\[({]|.*\.\w+(:.*)?$", cell) for cell in cells)
     return only_names and bool(keys - {"name", "note"})
 
 
@@ -72,7 +72,7 @@ def _is_comment(cells: list[str]) -> bool:
 
 def _is_title(cells: list[str], header: list[str]) -> bool:
     """True for a lone cell of words, which cannot be a case of a table with several columns."""
-    return len(header) > 1 and not any(cells[1:]) and not re.match(r"[\d\[(]|\S*\.\w+(:.*)?$|.*\n", cells[0])
+    return len(header) > 1 and not any(cells[1:]) and not re.match(r"[\d\[({]|\S*\.\w+(:.*)?$|.*\n", cells[0])
 
 
 def _check_header(line: int, header: list[str]) -> None:

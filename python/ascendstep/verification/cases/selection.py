@@ -124,6 +124,8 @@ def _read(path: Path, catalogue: Catalogue, named: Sequence[Operator]) -> Sequen
                 return operator
         if len(named) == 1 and is_only and (named[0].bound is not None or not name):
             return named[0]
+        if not name:
+            raise ArgumentError("the case names no operator")
         if named:
             return None
         if not re.fullmatch(r"\w+", stem):

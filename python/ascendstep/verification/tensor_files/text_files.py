@@ -15,6 +15,9 @@ from ascendstep.verification.notation import Array, DType, Shape, is_float, quot
 from ascendstep.verification.tensor_files.stored import StoredTensor
 
 MAX_TEXT_BYTES = 1 << 28
+# Both would read without an error: the first as a comment, and the second as two whole numbers.
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|NUM!|REF!|NAME\?|NULL!)")
+_DECIMAL_COMMA = re.compile(r"^-?\d+,0\d+$", re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,10 @@ def read_text_file(path: Path) -> TextFile:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise ArgumentError(f"{path}: is not UTF-8 text") from None
+    for pattern, fault in ((_SPREADSHEET_ERROR, "is not a number"), (_DECIMAL_COMMA, "seems to have a decimal comma")):
+        if found := pattern.search(text):
+            line_number = text.count("\n", 0, found.start()) + 1
+            raise ArgumentError(f"{path}: line {line_number}: {quote(found[0])} {fault}")
     stripped = (line.partition("#")[0].strip() for line in text.split("\n"))
     lines = {number: line for number, line in enumerate(stripped, 1) if line.strip(",;")}
     if not lines:
