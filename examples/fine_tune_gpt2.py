@@ -11,8 +11,10 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 from pydoc_data.topics import topics
+from typing import Any
 
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from ascendstep.torch import AdamW
@@ -26,6 +28,18 @@ RUNS = {
     "ours float32": (torch.float32, AdamW, {"max_grad_norm": MAX_GRAD_NORM}),
     "ours bfloat16": (torch.bfloat16, AdamW, {"max_grad_norm": MAX_GRAD_NORM}),
 }
+
+
+class Float32Products(TorchDispatchMode):
+    """Multiplies bfloat16 matrices in float32 and rounds the result, as bfloat16 hardware does.
+
+    PyTorch's own bfloat16 product is many times slower on a CPU that lacks such hardware.
+    """
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func.overloadpacket in (torch.ops.aten.mm, torch.ops.aten.addmm) and args[0].dtype == torch.bfloat16:
+            return func(*(matrix.float() for matrix in args), **(kwargs or {})).bfloat16()
+        return func(*args, **(kwargs or {}))
 
 
 def load_batches(options: argparse.Namespace) -> tuple[torch.Tensor, torch.Tensor]:
@@ -52,8 +66,9 @@ def fine_tune(
     """Returns the loss of each step. `clip` is for an optimizer that does not clip by itself."""
     losses = []
     for batch in batches:
-        loss = model(batch, labels=batch).loss
-        loss.backward()
+        with Float32Products():
+            loss = model(batch, labels=batch).loss
+            loss.backward()
         if clip:
             torch.nn.utils.clip_grad_norm_(model.parameters(), MAX_GRAD_NORM)
         optimizer.step()
@@ -64,7 +79,8 @@ def fine_tune(
 
 @torch.no_grad()
 def validation_loss(model: torch.nn.Module, batches: torch.Tensor) -> float:
-    return sum(model(batch, labels=batch).loss.item() for batch in batches) / len(batches)
+    with Float32Products():
+        return sum(model(batch, labels=batch).loss.item() for batch in batches) / len(batches)
 
 
 def run(name: str, options: argparse.Namespace, training: torch.Tensor, validation: torch.Tensor) -> list[float]:
