@@ -193,6 +193,7 @@ $defs:
               A symmetric matrix with eigenvalues from 1 to this condition number. With one dimension, its diagonal.
             type: number
             minimum: 1
+          lowest: {description: "Replaces that matrix's eigenvalue 1, to make it singular or indefinite.", type: number}
           shape:
             description: >-
               For a tensor whose shape is not the case's. `rows` is the first side of the case's shape (of the same item,

@@ -102,6 +102,8 @@ cases:
   - {name: skipped_by_flag, shapes: [[1], [1]], set: {found_inf: 1}}
   - {name: skipped_by_norm, shapes: [[1], [1]], set: {sums: [0, .nan]}}
   - {name: skipped_by_size, shapes: [[1], [1]], set: {largest_norm: 6}}
+  - {name: skipped_by_infinite_norm, shapes: [[1]], set: {sums: [0, .inf]}}
+  - {name: several_steps, shapes: [[1], [1]], calls: 4, set: {steps: 0, refresh_every: 4}}
 verify:
   random:
     special: false

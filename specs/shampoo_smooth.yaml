@@ -57,6 +57,16 @@ cases:
   - {name: every_core, shapes: [[5], [301, 1003], [77], [64, 64]]}
   - {name: strided, shapes: [[5, 67], [9]], layout: strided}
   - {name: special_values, shapes: [[33], [4099]], special: true}
+  - name: training
+    shapes: [[768], [33, 129]]
+    set:
+      grads: {normal: 60, decades: 5}
+      smoothed: {normal: 3.0e-4, decades: 5}
+      squares: {uniform: [0, 1.0e-6], decades: 10}
+      momenta: 0.9
+      square_rates: 0.001
+      scale: 1.52587890625e-5
+  - {name: several_steps, shapes: [[33], [5, 67]], calls: 3}
 verify:
   random:
     set: {squares: null, momenta: 0, scale: 1}

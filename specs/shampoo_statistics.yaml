@@ -63,6 +63,15 @@ cases:
   - {name: rows_far_apart, shapes: [[3, 65541]], set: {rights: {normal: 1, shape: [columns]}}}
   - {name: many_cores, shapes: [[530, 270], [64, 64], [129, 257]]}
   - {name: strided, shapes: [[5, 67], [9]], layout: strided}
+  - {name: one_column_past_a_repeat, shapes: [[5, 65]], set: {lefts: {normal: 1, shape: [rows]}}}
+  - name: training
+    shapes: [[48, 96], [96]]
+    set:
+      grads: {normal: 1.0e-4, decades: 3}
+      lefts: {normal: 1.0e-6, decades: 3, shape: [rows, rows]}
+      rights: {uniform: [0, 1.0e-6], decades: 3, shape: [columns]}
+      decay: 0.999
+  - {name: several_steps, shapes: [[17, 15], [33]], calls: 3, set: {decay: {uniform: [0.5, 1]}}}
 verify:
   scale: tensor
   update: 0.001

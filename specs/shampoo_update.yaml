@@ -70,7 +70,7 @@ constraints:
 functions:
   shampoo_update: {}
 optimizer: true
-tolerance: {float32: 16, float16: 1, bfloat16: 1}
+tolerance: {float32: 16, float16: 0.5, bfloat16: 0.5}
 cases:
   - {name: scalar, shapes: [[]]}
   - {name: odd_sizes, shapes: [[1, 9], [7], [0, 3], [17, 15], [2, 3, 11]]}
@@ -91,6 +91,25 @@ cases:
       right_roots: [{normal: 1, shape: [60]}, {normal: 1, shape: [3, 1, 1]}]
   - {name: rows_far_apart, shapes: [[3, 65541]], set: {right_roots: {normal: 1, shape: [columns]}}}
   - {name: strided, shapes: [[5, 67], [9]], layout: strided}
+  - {name: masters_outdated, shapes: [[17, 15]], set: {masters: {normal: 1}}}
+  - {name: ties, shapes: [[4]], set: {masters: [[1.00390625, 1.00048828125, 1.01171875, 1]], weights: {copy_of: masters}, lrs: 0, decays: 0}}
+  - name: grafted_across_tasks
+    shapes: [[257, 3], [300, 2]]
+    set: {graft: true, grads: [{normal: 1}, {normal: 100}], left_roots: {normal: 1, shape: [rows]}}
+  - {name: wide_right_root, shapes: [[2, 1030]]}
+  - name: training
+    shapes: [[48, 96], [96]]
+    set:
+      masters: {normal: 0.02, decades: 2}
+      weights: {copy_of: masters}
+      grads: {normal: 1.0e-4, decades: 3}
+      left_roots: {normal: 30, decades: 2, shape: [rows, rows]}
+      right_roots: {normal: 30, decades: 2, shape: [columns, columns]}
+      squares: {uniform: [1.0e-9, 1.0e-8], decades: 8}
+      graft: true
+      lrs: 1.0e-4
+      decays: 1.0e-5
+  - {name: several_steps, shapes: [[17, 15], [33]], calls: 3, set: {graft: true}}
 verify:
   scale: tensor
   update: 0.001

@@ -14,7 +14,7 @@ from ascendstep.verification.cases.draws import generator, pick
 from ascendstep.verification.cases.plan import options
 from ascendstep.verification.cases.random_cases import random_case
 
-_SCALARS = (0, 0, 1e-20, 1e-12, 1e-3, 1, 3e4, 1e30, math.inf, math.nan)
+_SCALARS = (0, 0, 1e-20, 1e-12, 1e-3, 1, 3e4, 1e30, -1, math.inf, -math.inf, math.nan)
 _SIZES = (300, 300, 300, 3000, 3000, 3000, 3000, 20_000, 20_000, 100_000)
 
 
@@ -32,7 +32,7 @@ def probe(operator: Operator, index: int, seed: int) -> Case:
             samples[weights.python] = pick(random, [{"copy_of": name}, weights.sample])
         elif parameter.is_tensor and parameter.dtype in ("T", "float32") and random.rand() < 0.4:
             samples[name] = _extreme(parameter, case.sample(parameter), random)
-    return replace(case, samples=samples)
+    return replace(case, samples=samples, special=random.rand() < 0.2)
 
 
 def _extreme(parameter: Parameter, sample: Any, random: RandomState) -> Any:
@@ -41,10 +41,17 @@ def _extreme(parameter: Parameter, sample: Any, random: RandomState) -> Any:
         return None
     if parameter.elements and parameter.type == "tensor":
         return [pick(random, _SCALARS) for _ in range(parameter.elements)]
+    if parameter.elements:
+        return {"one_of": [0, 1, 0.999, {"uniform": [0, 1]}, {"uniform": [0, 1], "decades": 8}]}
     if "positive_definite" in given:
-        return {**given, "positive_definite": 10 ** random.uniform(0, 7)}
+        lowest = pick(random, [1, 0, -(10 ** random.uniform(-3, 2))])
+        return {**given, "positive_definite": 10 ** random.uniform(0, 7), "lowest": lowest}
+    if random.rand() < 0.2:
+        return {"value": pick(random, [0.0, -0.0]), **({"shape": given["shape"]} if "shape" in given else {})}
+    if not given:
+        return {"uniform": [0, 10 ** random.uniform(0, 2)]}
     if "normal" in given:
         return {**given, "normal": given["normal"] * factor}
-    if "uniform" in given and not parameter.elements:
+    if "uniform" in given:
         return {**given, "uniform": [bound * factor for bound in given["uniform"]]}
     return sample

@@ -62,12 +62,12 @@ def flushes_small_gradients(real, arguments):
 def fails_if_ill_conditioned(real, arguments):
     real(**arguments)
     for matrix, root in zip(arguments["statistics"], arguments["roots"], strict=True):
-        if matrix.ndim == 2 and matrix.size and np.isfinite(matrix).all() and np.linalg.cond(matrix) > 1e5:
+        if matrix.ndim == 2 and matrix.size and np.isfinite(matrix).all() and 1e5 < np.linalg.cond(matrix) < 1e7:
             root *= 1.1
 
 
 def ignores_small_gradients(real, arguments):
-    if any(np.abs(grad).max(initial=0) > 0.01 for grad in arguments["grads"]):
+    if any(np.abs(grad).max(initial=0) > 0.001 for grad in arguments["grads"]):
         real(**arguments)
 
 
@@ -81,6 +81,9 @@ def ignores_small_gradients(real, arguments):
         ("apply_adam_w", "bfloat16", truncates),
         ("multi_norm", "float32", flushes_small_gradients),
         ("shampoo_update", "bfloat16", zeroes_small_weights),
+        ("shampoo_update", "bfloat16", discards_the_masters),
+        ("shampoo_statistics", "float32", ignores_small_gradients),
+        ("inverse_fourth_root", "float32", fails_if_ill_conditioned),
     ],
 )
 def test_a_standard_case_catches(operator, dtype, fault, monkeypatch):

@@ -46,7 +46,7 @@ def draw(sample: Any, shape: Shape, dtype: DType, random: RandomState) -> Array:
     elif "uniform" in sample:
         values = random.uniform(sample["uniform"][0], sample["uniform"][1], shape)
     elif "positive_definite" in sample:
-        values = _positive_definite(shape, sample["positive_definite"], random)
+        values = _positive_definite(shape, sample["positive_definite"], sample.get("lowest", 1), random)
     else:
         values = random.normal(sample.get("mean", 0), sample.get("normal", 1), shape)
     if isinstance(sample, Mapping) and "decades" in sample:
@@ -62,8 +62,10 @@ def draw(sample: Any, shape: Shape, dtype: DType, random: RandomState) -> Array:
         return np.asarray(values).astype(dtype)
 
 
-def _positive_definite(shape: Shape, condition: float, random: RandomState) -> Array:
-    eigenvalues = random.permutation(np.geomspace(1, condition, shape[0]))
+def _positive_definite(shape: Shape, condition: float, lowest: float, random: RandomState) -> Array:
+    spectrum = np.geomspace(1, condition, shape[0])
+    spectrum[:1] = lowest
+    eigenvalues = random.permutation(spectrum)
     if len(shape) == 1:
         return eigenvalues
     basis, _ = np.linalg.qr(random.normal(size=shape))

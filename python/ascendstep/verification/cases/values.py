@@ -19,9 +19,9 @@ from ascendstep.verification.tensor_files.formats import SUFFIXES, split_referen
 _BOOLS = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(("false", "no", "off", "n", "0"), False)
 _NULLS = ("null", "none", "~", "")
 _SOURCES = ("value", "normal", "uniform", "one_of", "copy_of", "positive_definite", "file")
-_MODIFIERS = ("decades", "mean", "including", "shape", "dtype")
+_MODIFIERS = ("decades", "mean", "including", "lowest", "shape", "dtype")
 _NAMED_SIDES = ("rows", "columns", "count")
-_TENSOR_ONLY = ("mean", "including", "copy_of", "positive_definite", "file", "shape", "dtype")
+_TENSOR_ONLY = ("mean", "including", "lowest", "copy_of", "positive_definite", "file", "shape", "dtype")
 
 
 def read_bool(text: str) -> bool:
@@ -135,7 +135,7 @@ def _read_mapping(parameter: Parameter, fields: dict[str, Node], folder: Path) -
         raise ArgumentError(f"give only one of {' and '.join(sources)}")
     if "decades" in fields and sources not in (["normal"], ["uniform"]):
         raise ArgumentError("decades needs normal or uniform")
-    for key, source in (("mean", "normal"), ("including", "uniform")):
+    for key, source in (("mean", "normal"), ("including", "uniform"), ("lowest", "positive_definite")):
         if key in fields and source not in fields:
             raise ArgumentError(f"{key} goes with {source}")
     return {key: _read_field(parameter, key, node, folder) for key, node in fields.items()}
@@ -152,7 +152,7 @@ def _read_field(parameter: Parameter, key: str, node: Node, folder: Path) -> Any
             return parse_dtype(node.text).name
         case "file":
             return _resolve(node.text, folder)
-        case "mean":
+        case "mean" | "lowest":
             return read_number(node.text)
         case "including":
             return [_read_scalar(parameter, item.text) for item in node.items]
