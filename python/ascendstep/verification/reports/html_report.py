@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from importlib import resources
 
 import jinja2
@@ -12,14 +13,18 @@ from ascendstep.verification.reports import charts, text
 from ascendstep.verification.reports.report import Report, Result
 
 
-def to_html(report: Report) -> str:
+@functools.cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["printable"] = printable
-    template = environment.from_string((resources.files(__package__) / "page.html.jinja").read_text(encoding="utf-8"))
+    return environment.from_string((resources.files(__package__) / "page.html.jinja").read_text(encoding="utf-8"))
+
+
+def to_html(report: Report) -> str:
     failures_first = sorted(report.results, key=lambda result: ("failed", "refused", "passed").index(result.status))
-    return template.render(report=report, results=failures_first, text=text, charts=charts, shown=_shown)
+    return _template().render(report=report, results=failures_first, text=text, charts=charts, shown=_shown)
 
 
 def _shown(result: Result) -> list[Comparison]:
