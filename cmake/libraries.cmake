@@ -35,48 +35,60 @@ add_library(splitter_cpu OBJECT op_host/elementwise/splitter.cpp)
 target_compile_definitions(splitter_cpu PRIVATE ASCENDSTEP_MIN_ELEMENTS_PER_CORE=16384)
 target_link_libraries(splitter_cpu PRIVATE host_common operator_includes)
 
-# The kernels whose specs say `matrix_unit` are compiled for `cpu` once, against the simulator's headers.
+# The kernels whose specs say `matrix_unit` have no SIMD tiles, so they are compiled once for all instruction sets.
 file(STRINGS ${GENERATED_DIR}/matrix_kernels.txt matrix_kernel_sources)
 list(TRANSFORM matrix_kernel_sources PREPEND ${PROJECT_SOURCE_DIR}/)
 set(simd_kernel_sources ${kernel_sources})
 list(REMOVE_ITEM simd_kernel_sources ${matrix_kernel_sources})
 
-# They share a library with kernels for which cpu/simd defines the same names differently, hence the renaming.
+# The names differ from the simulator's so that a test can link both, and compare them.
 add_library(unchecked_api INTERFACE)
 target_include_directories(unchecked_api INTERFACE ascendc/include op_kernel)
-target_compile_definitions(unchecked_api INTERFACE
+target_compile_definitions(unchecked_api INTERFACE ASCENDSTEP_UNCHECKED
   AscendC=UncheckedAscendC ascendstep=unchecked half=unchecked_half bfloat16_t=unchecked_bfloat16_t)
 target_compile_options(unchecked_api INTERFACE -fvisibility=hidden)
+
+# Integers wrap on the chip.
+add_library(simd_api INTERFACE)
+target_link_libraries(simd_api INTERFACE unchecked_api)
+target_include_directories(simd_api INTERFACE cpu/simd)
+target_compile_definitions(simd_api INTERFACE ASCENDSTEP_SIMD)
+target_compile_options(simd_api INTERFACE -fwrapv)
 
 function(add_unchecked_part name)
   add_library(${name} OBJECT ${ARGN})
   target_link_libraries(${name} PRIVATE unchecked_api blas)
-  target_include_directories(${name} PRIVATE ascendc/src cpu/include)
+  target_include_directories(${name} PRIVATE cpu/core ascendc/src cpu/include)
   target_compile_options(${name} PRIVATE $<TARGET_PROPERTY:ascendc_sim,COMPILE_OPTIONS>)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-file(GLOB unchecked_sources CONFIGURE_DEPENDS cpu/core/*.cpp)
-list(FILTER unchecked_sources EXCLUDE REGEX "/pairs\\.cpp$")
-add_unchecked_part(unchecked_core ${unchecked_sources} ascendc/src/product.cpp ${matrix_kernel_sources})
+# Of ascendc/src, only the loops that compute gain from an instruction set.
+set(loop_sources ascendc/src/arithmetic.cpp ascendc/src/casts.cpp)
+file(GLOB unchecked_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ascendc/src/*.cpp cpu/core/*.cpp)
+list(REMOVE_ITEM unchecked_sources ${loop_sources})
+add_unchecked_part(unchecked_core ${unchecked_sources} ${matrix_kernel_sources})
 set_source_files_properties(${matrix_kernel_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Each instruction set has a library to itself. In a shared one, the linker could pick the AVX-512 copy of an inline
 # function for everybody.
 function(add_cpu_library instruction_set)
   add_library(kernels_${instruction_set} OBJECT ${simd_kernel_sources})
-  target_include_directories(kernels_${instruction_set} PRIVATE cpu/simd cpu/include op_kernel)
-  target_compile_definitions(kernels_${instruction_set} PRIVATE ASCENDSTEP_SIMD)
-  target_compile_options(kernels_${instruction_set} PRIVATE -fvisibility=hidden ${ARGN})
-  add_unchecked_part(loops_${instruction_set} ascendc/src/arithmetic.cpp ascendc/src/casts.cpp cpu/core/pairs.cpp)
+  target_link_libraries(kernels_${instruction_set} PRIVATE simd_api)
+  target_compile_options(kernels_${instruction_set} PRIVATE ${ARGN})
+  add_unchecked_part(loops_${instruction_set} ${loop_sources})
   target_compile_options(loops_${instruction_set} PRIVATE ${ARGN})
   add_device_library(ascendstep_cpu_${instruction_set}
     kernels_${instruction_set} loops_${instruction_set} unchecked_core splitter_cpu host_cpu)
 endfunction()
 
-add_cpu_library(portable)
-target_sources(ascendstep_cpu_portable PRIVATE cpu/instruction_set.cpp)
+set(cpu_instruction_sets portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  add_cpu_library(avx2 -mavx2 -mf16c)
-  add_cpu_library(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  list(APPEND cpu_instruction_sets avx2 avx512)
+  set(flags_avx2 -mavx2 -mf16c)
+  set(flags_avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 endif()
+foreach(instruction_set ${cpu_instruction_sets})
+  add_cpu_library(${instruction_set} ${flags_${instruction_set}})
+endforeach()
+target_sources(ascendstep_cpu_portable PRIVATE cpu/instruction_set.cpp)

@@ -39,6 +39,6 @@ install_beside() {
 }
 
 sources_newer_than() {
-    (cd "$root" && find CMakeLists.txt pyproject.toml cmake cpu host op_* python sim specs \
+    (cd "$root" && find CMakeLists.txt pyproject.toml ascendc cmake cpu host op_* python sim specs \
         -name __pycache__ -prune -o -newer "$1" -print -quit)
 }

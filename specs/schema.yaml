@@ -53,8 +53,8 @@ properties:
           additionalProperties: {$ref: "#/$defs/names"}
   matrix_unit:
     description: >-
-      The kernel uses Matmul, or is otherwise not elementwise. Device `cpu` then runs it on the simulator's core without
-      the checks, and not on the register pipeline.
+      The kernel uses Matmul, or is otherwise not elementwise. Device `cpu` then runs it with its queues, and
+      not on SIMD tiles.
     type: boolean
   optimizer: {description: The change in each updated tensor is judged as well as its value., type: boolean}
   tolerance:

@@ -1,5 +1,9 @@
-// Ascend C for the vector cores of Atlas A2 and A3, on the simulator. docs/simulator.md lists what is covered.
+// Ascend C for the vector cores of Atlas A2 and A3, on a CPU. docs/simulator.md lists what is covered.
 #pragma once
+
+#ifdef ASCENDSTEP_SIMD
+#include "cpu/vector_calls.h"
+#endif
 
 #include "ascendstep/ascendc/cast.h"
 #include "ascendstep/ascendc/copy.h"

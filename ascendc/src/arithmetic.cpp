@@ -1,55 +1,9 @@
 #include "arithmetic.h"
 
-#include <cmath>
-#include <functional>
-#include <limits>
-#include <string_view>
+#include <algorithm>
 
 namespace ascendstep::aicore {
 namespace {
-
-template <typename T>
-T Rectified(T value) {
-    return Larger(value, T{0});
-}
-
-// Rounds to 9 significant bits, which misses the precision that the vendor says these instructions miss.
-float Rough(float value) {
-    constexpr uint32_t kDropped = (1u << 15) - 1;
-    return value != value ? value : BitCast<float>((BitCast<uint32_t>(value) + kDropped / 2) & ~kDropped);
-}
-
-// A signed number keeps its sign bit.
-template <typename T>
-int64_t ShiftedLeft(int64_t value, int64_t bits) {
-    const auto shifted = static_cast<int64_t>(static_cast<uint64_t>(value) << bits);
-    if constexpr (std::is_unsigned_v<T>) return shifted;
-    return (shifted & std::numeric_limits<T>::max()) | (value & std::numeric_limits<T>::min());
-}
-
-// Whether a formula uses the one-letter variable.
-constexpr bool Mentions(std::string_view formula, char variable) {
-    const auto isLetter = [&](size_t at) { return at < formula.size() && formula[at] >= 'a' && formula[at] <= 'z'; };
-    for (size_t at = 0; at < formula.size(); ++at) {
-        if (formula[at] == variable && !isLetter(at - 1) && !isLetter(at + 1)) return true;
-    }
-    return false;
-}
-
-enum class Form { UNARY, BINARY, BITWISE, WIDE_BINARY, SCALAR, WIDE_SCALAR, ROUTINE, SCALAR_ROUTINE };
-
-#define ASCENDSTEP_DEFINE(name, form, formula, ...)                                   \
-    struct name##Rule {                                                               \
-        using Supported = Types<__VA_ARGS__>;                                         \
-        static constexpr Form kForm = Form::form;                                     \
-        static constexpr bool kReadsDst = Mentions(#formula, 'd');                    \
-        template <typename T, typename Wide>                                          \
-        static Wide Apply(Wide a, [[maybe_unused]] Wide b, [[maybe_unused]] Wide d) { \
-            return formula;                                                           \
-        }                                                                             \
-    };
-ASCENDSTEP_INSTRUCTIONS(ASCENDSTEP_DEFINE)
-#undef ASCENDSTEP_DEFINE
 
 template <typename Rule, typename T, typename Source>
 void Elementwise(const Stretch& stretch) {
@@ -77,7 +31,7 @@ Formula FormulaOf(Type dst, Type src) {
 }
 
 // The count is a multiple of 8.
-template <typename T, typename Holds>
+template <typename T, AscendC::CMPMODE mode>
 void CompareLoop(const Stretch& stretch) {
     const auto scalar = Widen(Load<T>(&stretch.scalar));
     const Stretch own = stretch;
@@ -85,16 +39,17 @@ void CompareLoop(const Stretch& stretch) {
         unsigned bits = 0;
         for (size_t bit = 0; bit < 8; ++bit) {
             const size_t i = byte * 8 + bit;
-            bits |= Holds{}(Widen(Load<T>(own.src[0], i)), own.src[1] ? Widen(Load<T>(own.src[1], i)) : scalar) << bit;
+            bits |= Holds(mode, Widen(Load<T>(own.src[0], i)), own.src[1] ? Widen(Load<T>(own.src[1], i)) : scalar)
+                    << bit;
         }
         own.dst[byte] = static_cast<uint8_t>(bits);
     }
 }
 
-template <typename Holds>
+template <AscendC::CMPMODE mode>
 Loop CompareLoopFor(Type type) {
     return WithType(Types<half, float, int32_t>{}, type,
-                    [](auto value) -> Loop { return CompareLoop<decltype(value), Holds>; });
+                    [](auto value) -> Loop { return CompareLoop<decltype(value), mode>; });
 }
 
 template <typename Word>
@@ -119,20 +74,33 @@ void CopyLoop(const Stretch& stretch) {
     std::memmove(stretch.dst, stretch.src[0], stretch.count * sizeof(Word));
 }
 
+template <Op op>
+void ForEachPair(float* dst, const float* src, size_t count) {
+#pragma omp simd
+    for (size_t i = 0; i < count; ++i) dst[i] = Combined<op>(src[2 * i], src[2 * i + 1]);
+}
+
 }  // namespace
 
+void CombinePairs(Op op, float* dst, const float* src, size_t count) {
+    if (op == Op::kAdd) return ForEachPair<Op::kAdd>(dst, src, count);
+    if (op == Op::kMax) return ForEachPair<Op::kMax>(dst, src, count);
+    ForEachPair<Op::kMin>(dst, src, count);
+}
+
 Formula FindFormula(Op op, Type dst, Type src) {
-#define ASCENDSTEP_FINDER(name, ...) FormulaOf<name##Rule>,
+#define ASCENDSTEP_FINDER(name, ...) FormulaOf<RuleOf<Op::k##name>>,
     static constexpr Formula (*kFinders[])(Type, Type) = {ASCENDSTEP_INSTRUCTIONS(ASCENDSTEP_FINDER)};
 #undef ASCENDSTEP_FINDER
     return kFinders[static_cast<int>(op)](dst, src);
 }
 
 Loop FindCompare(AscendC::CMPMODE mode, Type type) {
+    using Mode = AscendC::CMPMODE;
     // In the order of CMPMODE.
     static constexpr Loop (*kFinders[])(Type) = {
-        CompareLoopFor<std::less<>>,       CompareLoopFor<std::greater<>>,       CompareLoopFor<std::equal_to<>>,
-        CompareLoopFor<std::less_equal<>>, CompareLoopFor<std::greater_equal<>>, CompareLoopFor<std::not_equal_to<>>,
+        CompareLoopFor<Mode::LT>, CompareLoopFor<Mode::GT>, CompareLoopFor<Mode::EQ>,
+        CompareLoopFor<Mode::LE>, CompareLoopFor<Mode::GE>, CompareLoopFor<Mode::NE>,
     };
     return kFinders[static_cast<int>(mode)](type);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ascendstep/ascendc/cast.h"
-#include "ascendstep/ascendc/instructions.h"
+#include "ascendstep/ascendc/formulas.h"
 #include "ascendstep/ascendc/select.h"
 
 namespace ascendstep::aicore {
@@ -29,6 +29,9 @@ Loop FindCompare(AscendC::CMPMODE mode, Type type);
 Loop FindSelect(uint32_t elementBytes);
 Loop FindFill(uint32_t elementBytes);
 Loop FindCopy(uint32_t elementBytes);
+
+// Combines neighbours: dst[i] = src[2i] op src[2i + 1].
+void CombinePairs(Op op, float* dst, const float* src, size_t count);
 
 // Returns visit(T{}) for the T among Ts that `type` names, or an empty result if there is none.
 template <typename... Ts, typename Visit>
@@ -62,17 +65,6 @@ T Load(const void* elements, size_t index = 0) {
 template <typename T>
 void Store(void* elements, size_t index, T value) {
     std::memcpy(static_cast<uint8_t*>(elements) + index * sizeof(T), &value, sizeof(T));
-}
-
-// These two keep a NaN.
-template <typename T>
-T Larger(T a, T b) {
-    return (a != a) | (a > b) ? a : b;
-}
-
-template <typename T>
-T Smaller(T a, T b) {
-    return (a != a) | (a < b) ? a : b;
 }
 
 }  // namespace ascendstep::aicore

@@ -10,21 +10,6 @@ namespace {
 
 using AscendC::RoundMode;
 
-float RoundToWhole(float value, RoundMode mode) {
-    switch (mode) {
-        case RoundMode::CAST_FLOOR:
-            return std::floor(value);
-        case RoundMode::CAST_CEIL:
-            return std::ceil(value);
-        case RoundMode::CAST_ROUND:
-            return std::round(value);
-        case RoundMode::CAST_TRUNC:
-            return std::trunc(value);
-        default:
-            return std::rint(value);
-    }
-}
-
 template <typename To, typename Wide>
 To Saturated(Wide value) {
     using Limits = std::numeric_limits<To>;

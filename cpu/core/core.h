@@ -1,39 +1,55 @@
-// The simulator's core with no checks, for the kernels of device `cpu` that do not fit in registers.
-//
-// Kernels are compiled against the simulator's headers, and the arithmetic is the simulator's, bit for bit. The files
-// here only stand in for its bookkeeping. A vector core is a thread, and a Local's address is the host's.
+// A vector core of device `cpu`, which is a thread. It has the members of sim/checks/core.h that ascendc/src uses, and
+// those that only check are empty. A Local's address is the host's.
 #pragma once
 
-#include <optional>
+#include <memory>
 
-#include "arithmetic.h"
-#include "kernel_operator.h"
+#include "ascendstep/soc.h"
+#include "buffers.h"
+#include "registers.h"
 
 namespace ascendstep::aicore {
 
-inline constexpr uint64_t kBlockBytes = AscendC::ONE_BLK_SIZE;
-
-constexpr uint64_t RoundUp(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
-
-template <typename Place>
-uint8_t* BytesAt(const Place& place) {
-    return reinterpret_cast<uint8_t*>(place.address);
-}
-
-struct AtomicMode {
-    Op op;
-    Type type;
+// A thread does one thing at a time, so there is nothing to order.
+class Pipes {
+public:
+    void Set(const Site&, HardEvent, int32_t) {}
+    void Wait(const Site&, HardEvent, int32_t) {}
+    void Barrier(const Site&, pipe_t) {}
+    void Order(pipe_t, pipe_t) {}
 };
 
-struct Registers {
-    bool maskIsCounter = false;
-    uint64_t mask[2] = {~uint64_t{0}, ~uint64_t{0}};
-    std::optional<AtomicMode> atomic;
+// It stays empty.
+struct RangeSet {
+    void Assign(const Range&, bool) {}
+    bool Any(const Range&) const { return false; }
 };
 
-inline thread_local Registers registers;
+struct Core : Registers {
+    // Buffers start on a cache line, where the chip's start on a block.
+    static constexpr uint64_t kLineBytes = 64;
 
-// Combines neighbours: dst[i] = src[2i] op src[2i + 1]. It is compiled for each instruction set.
-void CombinePairs(Op op, float* dst, const float* src, size_t count);
+    static Core& Current() {
+        thread_local Core core;
+        return core;
+    }
+
+    uint8_t* At(uint64_t address) const { return HostPointer(address); }
+    bool Bit(uint64_t bit) const { return *At(bit / kByteBits) >> bit % kByteBits & 1; }
+    void Move(uint64_t target, const Range& source) { std::memmove(At(target), At(source.begin), source.Size()); }
+
+    void RequireDefined(const Site&, const char*, const Local&, const Range&) const {}
+    void RequireDefinedBits(const Site&, const char*, const Local&, const Range&) const {}
+    template <typename Visit>
+    void ForEachUnwritten(const Range&, Visit) const {}
+    void NoteSelect(const Site&) {}
+    void NoteTiling(const Site&, uint64_t) {}
+    void NoteRepeats(uint64_t, uint32_t) {}
+
+    const std::unique_ptr<uint8_t[]> ub{new uint8_t[kUbBytes + (kMaxBuffers + 1) * kLineBytes]};
+    Pipes pipes;
+    Buffers buffers{pipes, reinterpret_cast<uintptr_t>(ub.get()), kLineBytes};
+    RangeSet undefined;
+};
 
 }  // namespace ascendstep::aicore

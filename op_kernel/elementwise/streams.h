@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel_operator.h"
+#include "work_split.h"
 
 namespace ascendstep {
 
@@ -9,26 +10,46 @@ namespace ascendstep {
 template <uint32_t BITS>
 struct Packed {};
 
+// One T for each group of kGroupLength elements, for RunInGroups. It counts as one bit in a Footprint.
+template <typename T>
+struct PerGroup {};
+
+// A stream stores kBits for each kSpan elements.
 template <typename T>
 struct Storage {
     using Type = T;
     static constexpr uint32_t kBits = 8 * sizeof(T);
+    static constexpr uint32_t kSpan = 1;
 };
 
 template <uint32_t BITS>
 struct Storage<Packed<BITS>> {
     using Type = uint8_t;
     static constexpr uint32_t kBits = BITS;
+    static constexpr uint32_t kSpan = 1;
+};
+
+template <typename T>
+struct Storage<PerGroup<T>> : Storage<T> {
+    static constexpr uint32_t kSpan = kGroupLength;
 };
 
 template <typename T, bool READS, bool WRITES>
 struct Stream {
     using Element = typename Storage<T>::Type;
     static constexpr uint32_t kBits = Storage<T>::kBits;
+    static constexpr uint32_t kSpan = Storage<T>::kSpan;
     static constexpr bool kReads = READS;
     static constexpr bool kWrites = WRITES;
 
-    __aicore__ static inline int64_t Bytes(int64_t elements) { return (elements * kBits + 7) / 8; }
+    __aicore__ static constexpr inline int64_t Bytes(int64_t elements) {
+        return ((elements + kSpan - 1) / kSpan * kBits + 7) / 8;
+    }
+
+    __aicore__ static constexpr inline uint64_t FirstByte(int64_t element) {
+        const uint64_t index = static_cast<uint64_t>(element) / kSpan;
+        return kBits >= 8 ? index * (kBits / 8) : index * kBits / 8;
+    }
 
     GM_ADDR source;
     GM_ADDR destination;

@@ -9,6 +9,9 @@ namespace ascendstep {
 // memory, where copies are fastest, and a tile's mask bits on a 32 B boundary in UB.
 constexpr int64_t kGranule = 256;
 
+// The floats of one vector repeat, which the chip can reduce to one value in one step.
+constexpr uint32_t kGroupLength = 64;
+
 // Successive stretches of 256 B lie in the even and the odd half of UB's bank groups in turn. A vector call runs at
 // half speed unless its two sources start in different halves. Streams start in the even one.
 enum class Banks : uint32_t { kEven, kOdd };

@@ -5,30 +5,14 @@
 #include <set>
 #include <vector>
 
-#include "ascendstep/ascendc/instructions.h"
 #include "buffers.h"
 #include "grid.h"
+#include "registers.h"
 #include "timing/recorder.h"
 
 namespace ascendstep::aicore {
 
-inline constexpr uint64_t kByteBits = 8;
-
-constexpr Range BitsOfBytes(const Range& bytes) { return {bytes.begin * kByteBits, bytes.end * kByteBits}; }
-
-struct MaskRegister {
-    bool isCounter = false;  // If so, `low` is a number of elements.
-    uint64_t low = ~uint64_t{0};
-    uint64_t high = ~uint64_t{0};
-};
-
-struct AtomicMode {
-    Site setBy;
-    Op op;
-    Type type;
-};
-
-struct Core {
+struct Core : Registers {
     // While it lives, it is the calling thread's current core.
     Core(Grid& owner, uint32_t number);
     Core(const Core&) = delete;
@@ -42,6 +26,13 @@ struct Core {
     }
     void RequireDefinedBits(const Site& site, const char* name, const Local& tensor, const Range& used) const;
 
+    // Calls visit(part) for each part of a global range that is workspace which this launch has not written.
+    template <typename Visit>
+    void ForEachUnwritten(const Range& global, Visit visit) const {
+        grid.history.ForEachUnwritten(global.Within(grid.Workspace()), visit);
+    }
+
+    uint8_t* At(uint64_t address) const { return ub + address; }
     bool Bit(uint64_t bit) const { return ub[bit / kByteBits] >> bit % kByteBits & 1; }
 
     // Copies bytes of the Unified Buffer, and with them whether they are defined.
@@ -51,20 +42,24 @@ struct Core {
     void NoteSelect(const Site& site);
     void NoteUse(const Site& site, Mode mode, pipe_t pipe, const Range& bytes);
 
+    // These two tell the cost model, if the launch is profiled.
+    void NoteTiling(const Site& site, uint64_t bytes) {
+        if (recorder) recorder->ReadTiling(site, bytes);
+    }
+    void NoteRepeats(uint64_t count, uint32_t lanes) {
+        if (recorder) recorder->ExpectRepeats(count, lanes);
+    }
+
     Grid& grid;
     const uint32_t index;
     uint8_t* const ub;
     // Null unless the launch is profiled.
     const std::unique_ptr<timing::Recorder> recorder;
     Pipes pipes;
-    Buffers buffers{pipes};
+    Buffers buffers{pipes, 0, kBlockBytes};
     History history;
     // Addressed in bits, since Compare's results are.
     RangeSet undefined{true};
-    MaskRegister mask;
-    std::optional<AtomicMode> atomic;
-    std::optional<half> deqScale;
-    std::optional<uint64_t> accumulator;  // The bits of the last count-form ReduceSum, if they are defined.
     // For telling a loop that polls global memory.
     std::set<uint64_t> recentAddresses;
     uint32_t repeatedReads = 0;

@@ -7,8 +7,6 @@
 
 namespace ascendstep::aicore {
 
-enum class Mode : uint8_t { kRead, kWrite, kAtomic };
-
 struct Access {
     Site site{};
     uint32_t phase = 0;  // How many SyncAll came before.

@@ -43,10 +43,13 @@ void RequireInside(const Site& site, Mode mode, const char* name, const Range& r
 
 }  // namespace
 
-void FailOverlap(const Site& site, const char* source) {
-    Fail(
-        rule::kOverlap, site, {"writes dst over a part of ", source, " that it may not have read yet"},
-        {"write to another buffer; an elementwise call may also have dst coincide exactly with a source of its width"});
+void RequireReadable(const Site& site, const void* pointer, uint64_t bytes) {
+    if (!pointer) Fail(rule::kOutOfBounds, site, {"is given a null pointer"}, {"check the kernel's arguments"});
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    const std::optional<Range> allocation = FindAllocation(address);
+    if (!allocation || bytes <= allocation->end - address) return;
+    Fail(rule::kOutOfBounds, site, {"reads ", bytes, " bytes where there are ", allocation->end - address},
+         {"make the host and the kernel agree on the layout"});
 }
 
 Instruction::Instruction(Core& core, const Site& site, pipe_t pipe) : core_(core), site_(site), pipe_(pipe) {

@@ -40,8 +40,10 @@ private:
     std::vector<Touched> touched_;
 };
 
-[[noreturn]] void FailOverlap(const Site& site, const char* source);
+// Tiling data and lists are never written, so only their bounds matter. A launcher may keep them in its own memory.
+void RequireReadable(const Site& site, const void* pointer, uint64_t bytes);
 
-inline uint8_t* HostPointer(uint64_t globalAddress) { return reinterpret_cast<uint8_t*>(globalAddress); }
+// Only device `cpu` has tensors that are shorter than a repeat.
+inline void RequireWholeRepeat(const Site&, const Local&) {}
 
 }  // namespace ascendstep::aicore

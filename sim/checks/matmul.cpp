@@ -116,7 +116,7 @@ bool Intersect(const std::vector<Range>& ones, const std::vector<Range>& others)
 
 void RequireWritten(const Core& core, const Site& site, const char* name, const std::vector<Range>& ranges) {
     for (const Range& range : ranges) {
-        core.grid.history.ForEachUnwritten(range.Within(core.grid.Workspace()), [&](const Range& part) {
+        core.ForEachUnwritten(range, [&](const Range& part) {
             Fail(rule::kUninitialised, site,
                  {"reads bytes ", part.begin - ranges[0].begin, " to ", part.end - ranges[0].begin, " of ", name,
                   ", in workspace that this launch has not written"},

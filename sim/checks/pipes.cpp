@@ -7,13 +7,6 @@
 
 namespace ascendstep::aicore {
 
-const char* NameOf(pipe_t pipe) {
-    static constexpr const char* kNames[kPipes] = {"S", "V", "MTE2", "MTE3"};
-    return kNames[pipe];
-}
-
-std::string NameOf(HardEvent event) { return Join({NameOf(SourceOf(event)), "_", NameOf(TargetOf(event))}); }
-
 Pipes::Pipes(const char* ignored, timing::Recorder* recorder) : ignored_(ignored), recorder_(recorder) {
     epochs_.fill(1);
 }

@@ -8,35 +8,13 @@
 #include <optional>
 #include <string>
 
-#include "ascendstep/ascendc/sync.h"
+#include "events.h"
 
 namespace ascendstep::aicore {
 
 namespace timing {
 class Recorder;
 }
-
-using AscendC::HardEvent;
-
-inline constexpr int kEvents = kPipes * kPipes;
-inline constexpr int kEventIds = 8;
-
-// Each event's place in kEventsBetween, by its number.
-inline constexpr auto kEventIndices = [] {
-    std::array<uint8_t, static_cast<int>(HardEvent::MTE3_S) + 1> indices{};
-    for (int index = 0; index < kEvents; ++index) {
-        indices[static_cast<int>(kEventsBetween[index / kPipes][index % kPipes])] = index;
-    }
-    return indices;
-}();
-
-constexpr int IndexOf(HardEvent event) { return kEventIndices[static_cast<int>(event)]; }
-constexpr pipe_t SourceOf(HardEvent event) { return static_cast<pipe_t>(IndexOf(event) / kPipes); }
-constexpr pipe_t TargetOf(HardEvent event) { return static_cast<pipe_t>(IndexOf(event) % kPipes); }
-constexpr HardEvent EventBetween(pipe_t from, pipe_t to) { return kEventsBetween[from][to]; }
-
-const char* NameOf(pipe_t pipe);
-std::string NameOf(HardEvent event);
 
 class Pipes {
 public:

@@ -5,17 +5,9 @@
 #include <cstdint>
 #include <map>
 
+#include "range.h"
+
 namespace ascendstep::aicore {
-
-struct Range {
-    uint64_t begin = 0;
-    uint64_t end = 0;
-
-    uint64_t Size() const { return end - begin; }
-    bool Overlaps(const Range& other) const { return begin < other.end && other.begin < end; }
-    bool Contains(uint64_t address) const { return begin <= address && address < end; }
-    Range Within(const Range& other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
-};
 
 template <typename Value>
 class RangeMap {

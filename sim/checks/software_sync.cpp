@@ -22,7 +22,7 @@ void AwaitCounters(const Site& site, const Global& counters, const Local& scratc
     // Core 0 has its turn first, so the others must arrive at its count.
     const int64_t turns = int64_t{Load<int32_t>(HostPointer(own.begin))} + 1;
     bool isGarbage = turns < 1 || (core.index > 0 && turns != Load<int32_t>(HostPointer(counters.address)));
-    core.grid.history.ForEachUnwritten(own.Within(core.grid.Workspace()), [&](const Range&) { isGarbage = true; });
+    core.ForEachUnwritten(own, [&](const Range&) { isGarbage = true; });
     if (isGarbage) {
         Fail(rule::kDeadlock, site, {"counts in a gmWorkspace that did not start as zeros"},
              {"clear 32 bytes for each core before the launch, or use SyncAll()"});

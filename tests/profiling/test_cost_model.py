@@ -95,7 +95,8 @@ def test_a_product_takes_the_matrix_core(compile_with, tmp_path):
 
 def test_the_published_timings_are_met_as_the_page_says(compile_with, tmp_path):
     source = ROOT / "benchmarks/modelled/fit.cpp"
-    built = compile_with(f"-I{ROOT / 'sim'}", f"-I{ROOT / 'sim/checks'}", source, "-o", tmp_path / "fit")
+    includes = [f"-I{ROOT / folder}" for folder in ("sim", "sim/checks", "ascendc/src")]
+    built = compile_with(*includes, source, "-o", tmp_path / "fit")
     assert (built.returncode, built.stderr) == (0, "")
     table = subprocess.check_output([tmp_path / "fit", "--committed"], text=True, timeout=300).split("\n\n")[1]
     rows = [row.split(" | ") for row in table.splitlines()[2:]]

@@ -97,7 +97,7 @@ def test_each_other_synchronisation_is_missed(operator, file, call, rule, monkey
 
 
 def test_the_barrier_between_tiles_is_missed(monkeypatch):
-    monkeypatch.setenv("ASCENDSTEP_IGNORE_SYNC", line_of("PipeBarrier<PIPE_V>", ["queue_pipeline.h"]))
+    monkeypatch.setenv("ASCENDSTEP_IGNORE_SYNC", line_of("The next tile reuses", ["queue_pipeline.h"]))
     with pytest.raises(ascendstep.KernelError, match="PipeBarrier<PIPE_V>"):
         adam_w(MANY_TILES, np.float16, "sim")
 

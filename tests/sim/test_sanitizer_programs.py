@@ -98,7 +98,7 @@ def test_what_the_chip_lacks_does_not_compile(compile_with):
 @pytest.mark.parametrize(
     ("source", "pattern"),
     [
-        ("sim/checks/report.h", r'char k\w+\[\] = "(.*)"'),
+        ("ascendc/src/report.h", r'char k\w+\[\] = "(.*)"'),
         ("ascendc/include/ascendstep/ascendc/instructions.h", r" X\((\w+),"),
     ],
 )

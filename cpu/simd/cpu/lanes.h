@@ -15,10 +15,14 @@
 #pragma GCC diagnostic pop
 #elif defined(__aarch64__)
 // Arm has a global type of the same name as Ascend C's.
+#pragma push_macro("bfloat16_t")
+#undef bfloat16_t
 #define bfloat16_t neon_bfloat16_t
 #include <arm_neon.h>
-#undef bfloat16_t
+#pragma pop_macro("bfloat16_t")
 #endif
+
+#include "ascendstep/ascendc/floats.h"
 
 namespace ascendstep::lanes {
 
@@ -34,15 +38,12 @@ using F32 = float __attribute__((vector_size(4 * kCount)));
 using U32 = uint32_t __attribute__((vector_size(4 * kCount)));
 using I32 = int32_t __attribute__((vector_size(4 * kCount)));
 using U16 = uint16_t __attribute__((vector_size(2 * kCount)));
+using U8 = uint8_t __attribute__((vector_size(kCount)));
 using U64 = uint64_t __attribute__((vector_size(4 * kCount)));
 
-template <typename To, typename From>
-inline To BitCast(const From& from) {
-    static_assert(sizeof(To) == sizeof(From));
-    To to;
-    std::memcpy(&to, &from, sizeof(To));
-    return to;
-}
+using aicore::BitCast;
+
+// Shorten and ShortenToBytes take only values that fit. ShiftedRight takes up to 32 bits, as the chip does.
 
 // Subtracting zero, unlike adding it, keeps the sign of -0.
 inline F32 Broadcast(float value) { return value - F32{}; }
@@ -57,24 +58,37 @@ inline U32 Indices() {
 
 #if defined(__AVX512F__)
 
-inline F32 Sqrt(F32 x) { return _mm512_sqrt_ps(x); }
+inline F32 Root(F32 x) { return _mm512_sqrt_ps(x); }
 inline F32 FromHalf(U16 x) { return _mm512_cvtph_ps(BitCast<__m256i>(x)); }
 inline U16 ToHalf(F32 x) { return BitCast<U16>(_mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT)); }
 inline U32 Extend(U16 x) { return BitCast<U32>(_mm512_cvtepu16_epi32(BitCast<__m256i>(x))); }
 inline U16 Shorten(U32 x) { return BitCast<U16>(_mm512_cvtepi32_epi16(BitCast<__m512i>(x))); }
+inline U32 Extend(U8 x) { return BitCast<U32>(_mm512_cvtepu8_epi32(BitCast<__m128i>(x))); }
+inline U8 ShortenToBytes(U32 x) { return BitCast<U8>(_mm512_cvtepi32_epi8(BitCast<__m512i>(x))); }
+inline U32 ShiftedRight(U32 x, U32 bits) {
+    return BitCast<U32>(_mm512_srlv_epi32(BitCast<__m512i>(x), BitCast<__m512i>(bits)));
+}
 inline U64 MultiplyLowWords(U64 a, U64 b) {
     return BitCast<U64>(_mm512_mul_epu32(BitCast<__m512i>(a), BitCast<__m512i>(b)));
 }
 
 #elif defined(__AVX2__)
 
-inline F32 Sqrt(F32 x) { return _mm256_sqrt_ps(x); }
+inline F32 Root(F32 x) { return _mm256_sqrt_ps(x); }
 inline F32 FromHalf(U16 x) { return _mm256_cvtph_ps(BitCast<__m128i>(x)); }
 inline U16 ToHalf(F32 x) { return BitCast<U16>(_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT)); }
 inline U32 Extend(U16 x) { return BitCast<U32>(_mm256_cvtepu16_epi32(BitCast<__m128i>(x))); }
 inline U16 Shorten(U32 x) {
     const auto words = BitCast<__m256i>(x);
     return BitCast<U16>(_mm_packus_epi32(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1)));
+}
+inline U32 Extend(U8 x) { return BitCast<U32>(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(BitCast<int64_t>(x)))); }
+inline U8 ShortenToBytes(U32 x) {
+    const auto shorts = BitCast<__m128i>(Shorten(x));
+    return BitCast<U8>(_mm_cvtsi128_si64(_mm_packus_epi16(shorts, shorts)));
+}
+inline U32 ShiftedRight(U32 x, U32 bits) {
+    return BitCast<U32>(_mm256_srlv_epi32(BitCast<__m256i>(x), BitCast<__m256i>(bits)));
 }
 inline U64 MultiplyLowWords(U64 a, U64 b) {
     return BitCast<U64>(_mm256_mul_epu32(BitCast<__m256i>(a), BitCast<__m256i>(b)));
@@ -84,17 +98,20 @@ inline U64 MultiplyLowWords(U64 a, U64 b) {
 
 inline U32 Extend(U16 x) { return __builtin_convertvector(x, U32); }
 inline U16 Shorten(U32 x) { return __builtin_convertvector(x, U16); }
+inline U32 Extend(U8 x) { return __builtin_convertvector(x, U32); }
+inline U8 ShortenToBytes(U32 x) { return __builtin_convertvector(x, U8); }
+inline U32 ShiftedRight(U32 x, U32 bits) { return bits < 32 ? x >> (bits & 31) : U32{}; }
 inline U64 MultiplyLowWords(U64 a, U64 b) { return (a & 0xFFFFFFFF) * (b & 0xFFFFFFFF); }
 
 #if defined(__aarch64__)
 
-inline F32 Sqrt(F32 x) { return vsqrtq_f32(x); }
+inline F32 Root(F32 x) { return vsqrtq_f32(x); }
 inline F32 FromHalf(U16 x) { return vcvt_f32_f16(BitCast<float16x4_t>(x)); }
 inline U16 ToHalf(F32 x) { return BitCast<U16>(vcvt_f16_f32(x)); }
 
 #else
 
-inline F32 Sqrt(F32 x) {
+inline F32 Root(F32 x) {
     return F32{__builtin_sqrtf(x[0]), __builtin_sqrtf(x[1]), __builtin_sqrtf(x[2]), __builtin_sqrtf(x[3])};
 }
 
@@ -123,6 +140,8 @@ inline U16 ToHalf(F32 x) {
 #endif
 #endif
 
+inline I32 ShiftedRight(I32 x, I32 bits) { return x >> (bits < 31 ? bits : 31); }
+
 inline F32 FromBfloat16(U16 x) { return BitCast<F32>(Extend(x) << 16); }
 
 // To nearest, ties to even. A NaN skips the rounding, which could carry it into an infinity or a zero.
@@ -131,18 +150,14 @@ inline U16 ToBfloat16(F32 x) {
     return Shorten((x == x ? bits + 0x7FFF + (bits >> 16 & 1) : bits | 0x400000) >> 16);
 }
 
-// Both keep a NaN, as the chip's are assumed to.
-inline F32 Max(F32 a, F32 b) { return a != a ? a : a > b ? a : b; }
-inline F32 Min(F32 a, F32 b) { return a != a ? a : a < b ? a : b; }
-
-// Bit i is 1 if lane i is equal.
-inline uint32_t Equal(F32 a, F32 b) {
+// Bit i is 1 if a comparison held in lane i.
+inline uint32_t BitsWhere(I32 holds) {
 #if defined(__AVX512F__)
-    return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ);
+    return _mm512_movepi32_mask(BitCast<__m512i>(holds));
 #elif defined(__AVX2__)
-    return _mm256_movemask_ps(BitCast<F32>(a == b));
+    return _mm256_movemask_ps(BitCast<F32>(holds));
 #else
-    const U32 bits = BitCast<U32>(a == b) & Broadcast(1U) << Indices();
+    const U32 bits = BitCast<U32>(holds) & Broadcast(1U) << Indices();
     return bits[0] | bits[1] | bits[2] | bits[3];
 #endif
 }
@@ -181,3 +196,9 @@ inline void FinishUncachedStores() {}
 #endif
 
 }  // namespace ascendstep::lanes
+
+// formulas.h must see these, so it comes after this file.
+namespace ascendstep::aicore {
+using lanes::Root;
+using lanes::ShiftedRight;
+}  // namespace ascendstep::aicore

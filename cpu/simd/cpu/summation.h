@@ -15,10 +15,12 @@ public:
 
     template <typename Terms, typename Stream>
     __attribute__((flatten, noinline)) void Add(const Terms terms, Range range, Stream stream) {
-        const auto termsAt = [&](int64_t start, int64_t count) {
+        const auto termsAt = [&](const Stream& from, int64_t start) {
             lanes::F32 result;
-            const auto keep = [&](Tile& tile, const auto& values) { result = terms(tile, values).Lanes(); };
-            TilePipeline::RunTile(keep, start, count, std::index_sequence<0>(), stream);
+            const auto keep = [&](Tile& tile, const auto& values) {
+                result = aicore::simd::Part{}.Read(terms(tile, values));
+            };
+            TilePipeline::RunTile<kLanes>(keep, start, std::index_sequence<0>(), from);
             return result;
         };
         // One core reads several distant parts at once faster than it reads one.
@@ -29,13 +31,17 @@ public:
             for (const int64_t end = Smaller(offset + kRun, partLength); offset < end; offset += kLanes) {
 #pragma GCC unroll 4
                 for (int part = 0; part < kParts; ++part) {
-                    runs[part] += termsAt(range.begin + part * partLength + offset, kLanes);
+                    runs[part] += termsAt(stream, range.begin + part * partLength + offset);
                 }
             }
             for (const lanes::F32& run : runs) sums += __builtin_convertvector(run, Doubles);
         }
         for (int64_t start = range.begin + kParts * partLength; start < range.end; start += kLanes) {
-            sums += __builtin_convertvector(termsAt(start, Smaller(range.end - start, kLanes)), Doubles);
+            const Range tail{start, Smaller(start + kLanes, range.end)};
+            const lanes::F32 last = tail.end - start == kLanes
+                                        ? termsAt(stream, start)
+                                        : termsAt(PaddedTail<Stream, kLanes>(stream, tail).Stream(), start);
+            sums += __builtin_convertvector(last, Doubles);
         }
         for (int lane = 0; lane < kLanes; ++lane) total_ += sums[lane];
     }

@@ -12,7 +12,7 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ascendstep.errors import Error
@@ -28,6 +28,7 @@ _PLACEHOLDER = {
     "input_desc": [{"name": "x", **_TENSOR}],
     "output_desc": [{"name": "y", **_TENSOR}],
 }
+_INCLUDED = re.compile(r'(?<=^#include ")[^"]+', re.MULTILINE)
 _LOG = "build.log"
 _LOG_LINES_SHOWN = 12
 _ERROR = re.compile(r": (fatal )?error: |\wError: |\[ERROR\]|CMake Error")
@@ -105,14 +106,24 @@ def _create_project(project: Path) -> None:
 
 
 def _copy_sources(spec: Spec, project: Path) -> None:
-    """Headers keep their subfolders. The .cpp files go to the top, since CANN's project looks for them only there."""
-    for part in ("op_host", "op_kernel"):
-        for header in (sources.SOURCES / part).rglob("*.h"):
-            target = project / header.relative_to(sources.SOURCES)
-            target.parent.mkdir(exist_ok=True)
-            shutil.copyfile(header, target)
-        for file in (*sources.units(part, None), *sources.units(part, spec)):
-            shutil.copyfile(file, project / part / file.name)
+    """Flattens op_host and op_kernel, since some of CANN's projects compile a copy of only the top of each folder."""
+    parts = [sources.SOURCES / "op_host", sources.SOURCES / "op_kernel"]
+    names = {file: "_".join(file.relative_to(part).parts) for part in parts for file in part.rglob("*.h")}
+    for part in parts:
+        units = (*sources.units(part.name, None), *sources.units(part.name, spec))
+        for file in (*part.rglob("*.h"), *units):
+            text = _with_flat_includes(file, (file.parent, *parts), names)
+            (project / part.name / names.get(file, file.name)).write_text(text, encoding="utf-8")
+
+
+def _with_flat_includes(file: Path, folders: Sequence[Path], names: Mapping[Path, str]) -> str:
+    """Returns the file's text, in which each of our headers, looked up in `folders`, has its new name."""
+
+    def renamed(include: re.Match[str]) -> str:
+        candidates = (Path(os.path.normpath(folder / include[0])) for folder in folders)
+        return next((names[header] for header in candidates if header in names), include[0])
+
+    return _INCLUDED.sub(renamed, file.read_text(encoding="utf-8"))
 
 
 def _write_cxx17_compiler(project: Path) -> Path:

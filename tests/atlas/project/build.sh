@@ -12,7 +12,10 @@ mkdir -p "$vendor"/{bin,op_api/include}
 
 cxx=("$CMAKE_CXX_COMPILER" -std=c++11 "-I$ASCEND_CANN_PACKAGE_PATH/include")
 echo 'static_assert(__cplusplus >= 201703L, "op_host needs C++17");' | "${cxx[@]}" -fsyntax-only -xc++ -
-"${cxx[@]}" -M op_host/*.cpp "op_kernel/$kernel.cpp" >build_out/includes
+"${cxx[@]}" -M op_host/*.cpp >build_out/includes
+# Older projects compile a copy that leaves out the subfolders.
+mkdir build_out/src && cp -r op_kernel/*.* build_out/src
+c++ -std=c++17 "-I$ASCEND_CANN_PACKAGE_PATH/include" -M "build_out/src/$kernel.cpp" >>build_out/includes
 
 cp "$ASCEND_CANN_PACKAGE_PATH/generated/aclnn_$kernel.h" "$vendor/op_api/include"
 grep -o 'aclnnAscendstep\w*' "$vendor"/op_api/include/*.h | sed 's/.*/FORWARD(&)/' >build_out/exports.inc

@@ -71,6 +71,11 @@ void Lanewise(float* in, float* out, const TCubeTiling&) {
     STEP(CreateVecIndex(offsets, 3, 100));
     STEP(Muls(offsets, offsets, 12, 100));
     STEP(Gather(t.z, t.x, offsets.ReinterpretCast<uint32_t>(), 4, 100));
+    uint64_t kept = 0;
+    STEP(GatherMask(t.z, t.x, 2, false, 0, {1, 3, 8, 0}, kept));
+    STEP(Tanh(t.z, t.y, kept));
+    const uint32_t wide[] = {5, 24}, narrow[] = {5, 1};
+    STEP(Broadcast<float, 2, 1>(t.z, t.x, wide, narrow));
     STEP(t.z.SetValue(3, t.x.GetValue(9) + t.in.GetValue(11)));
 }
 

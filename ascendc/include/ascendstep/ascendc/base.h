@@ -1,4 +1,4 @@
-// What the thin templates of the Ascend C API hand to the simulated core, which is compiled once.
+// What the thin templates of the Ascend C API hand to the core in ascendc/src.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,24 @@
 #include "ascendstep/ascendc/floats.h"
 
 namespace ascendstep::aicore {
+
+// The simulator checks every call. Device `cpu` compiles the same code without the checks.
+#ifdef ASCENDSTEP_UNCHECKED
+inline constexpr bool kChecked = false;
+#else
+inline constexpr bool kChecked = true;
+#endif
+
+// A call may start by offering its work to a function of cpu/simd/cpu/vector_calls.h, which returns whether it did it.
+// The tag keeps the templates that do so apart from those that do not, for the linker.
+#ifdef ASCENDSTEP_SIMD
+#define ASCENDSTEP_TRY_SIMD(...) \
+    if (::ascendstep::aicore::simd::__VA_ARGS__) return
+#define ASCENDSTEP_SIMD_TAG __attribute__((abi_tag("simd")))
+#else
+#define ASCENDSTEP_TRY_SIMD(...)
+#define ASCENDSTEP_SIMD_TAG
+#endif
 
 // As a default argument, Here() is the line of the kernel that makes the call.
 struct Caller {
@@ -29,6 +47,9 @@ struct Local {
     uint32_t buffer = 0;
     uint32_t lease = 0;
 };
+
+// On device `cpu`, this lease marks a tile that is shorter than a repeat.
+inline constexpr uint32_t kShortTileLease = ~0u;
 
 // A place in global memory, and the pointer that it was derived from, whose allocation it must stay in.
 struct Global {

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "ascendstep/ascendc/lanes.h"
-
-namespace AscendC {
-
-enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD };
-
-}  // namespace AscendC
+#include "ascendstep/ascendc/modes.h"
 
 namespace ascendstep::aicore {
 
@@ -72,6 +67,7 @@ void SetDeqScale(half scale);
 template <typename To, typename From>
 void Cast(const LocalTensor<To>& dst, const LocalTensor<From>& src, RoundMode mode, uint32_t count, ASCENDSTEP_CALLER) {
     aicore::RequireCast<To, From>();
+    ASCENDSTEP_TRY_SIMD(Convert(count, mode, dst, src));
     aicore::Convert({"Cast", caller}, mode, aicore::Lanes::Count(count), dst, src);
 }
 

@@ -19,12 +19,15 @@ void ComputeRoutine(const Site& site, Op op, uint32_t count, const Operand& dst,
     void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, int32_t count,     \
               ASCENDSTEP_CALLER) {                                                                                  \
         check;                                                                                                      \
+        ASCENDSTEP_TRY_SIMD(Compute<aicore::Op::k##name>(count, dst, src0, src1));                                  \
         aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Count(count), dst, src0, src1);        \
     }                                                                                                               \
     template <typename T EXTRA(), bool isSetMask = true>                                                            \
     void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, aicore::Mask mask, \
               int64_t repeats, const BinaryRepeatParams& params, ASCENDSTEP_CALLER) {                               \
         check;                                                                                                      \
+        ASCENDSTEP_TRY_SIMD(ComputeRepeat<aicore::Op::k##name>(aicore::Lanes::Repeat(mask, repeats, isSetMask),     \
+                                                               params, dst, src0, src1));                           \
         aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Repeat(mask, repeats, isSetMask),      \
                         ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src0), ASCENDSTEP_STRIDED(src1));               \
     }
@@ -34,6 +37,7 @@ void ComputeRoutine(const Site& site, Op op, uint32_t count, const Operand& dst,
     void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, int32_t count,             \
               ASCENDSTEP_CALLER) {                                                                              \
         check;                                                                                                  \
+        ASCENDSTEP_TRY_SIMD(Compute<aicore::Op::k##name>(isSetMask ? count : 0, dst, src, scalar));             \
         aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Count(count, isSetMask), dst, src, \
                         aicore::BitsOf(scalar));                                                                \
     }                                                                                                           \
@@ -49,6 +53,7 @@ void ComputeRoutine(const Site& site, Op op, uint32_t count, const Operand& dst,
     template <typename T>                                                                                      \
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count, ASCENDSTEP_CALLER) {        \
         ASCENDSTEP_REQUIRE_TYPE(name, T, __VA_ARGS__);                                                         \
+        ASCENDSTEP_TRY_SIMD(Compute<aicore::Op::k##name>(count, dst, src, src));                               \
         aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Count(count), dst, src);          \
     }                                                                                                          \
     template <typename T, bool isSetMask = true>                                                               \

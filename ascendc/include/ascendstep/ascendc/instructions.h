@@ -5,43 +5,44 @@
 #include <cstdint>
 
 // In a formula, `a` is the first source, `b` the second source or the scalar, and `d` what the destination held.
-// Floats are computed in float and integers in 64 bits; the result is then rounded, or wraps.
+// Floats are computed in float and then rounded, and integers wrap. A formula serves for one number and for a SIMD
+// register, so it calls only what formulas.h has. A routine's formula is only ever given numbers.
 // clang-format off
 #define ASCENDSTEP_INSTRUCTIONS(X)                                                                       \
-    X(Add,             BINARY,       a + b,                 half, float, int16_t, int32_t)               \
-    X(Sub,             BINARY,       a - b,                 half, float, int16_t, int32_t)               \
-    X(Mul,             BINARY,       a * b,                 half, float, int16_t, int32_t)               \
-    X(Div,             BINARY,       a / b,                 half, float)                                 \
-    X(Max,             BINARY,       Larger(a, b),          half, float, int16_t, int32_t)               \
-    X(Min,             BINARY,       Smaller(a, b),         half, float, int16_t, int32_t)               \
-    X(And,             BITWISE,      a & b,                 int16_t, uint16_t)                           \
-    X(Or,              BITWISE,      a | b,                 int16_t, uint16_t)                           \
-    X(AddRelu,         BINARY,       Rectified(a + b),      half, float, int16_t)                        \
-    X(SubRelu,         BINARY,       Rectified(a - b),      half, float, int16_t)                        \
-    X(FusedMulAdd,     BINARY,       d * a + b,             half, float)                                 \
-    X(FusedMulAddRelu, BINARY,       Rectified(d * a + b),  half, float)                                 \
-    X(MulAddDst,       WIDE_BINARY,  a * b + d,             half, float)                                 \
-    X(Axpy,            WIDE_SCALAR,  a * b + d,             half, float)                                 \
-    X(Adds,            SCALAR,       a + b,                 half, float, int16_t, int32_t)               \
-    X(Muls,            SCALAR,       a * b,                 half, float, int16_t, int32_t)               \
-    X(Maxs,            SCALAR,       Larger(a, b),          half, float, int16_t, int32_t)               \
-    X(Mins,            SCALAR,       Smaller(a, b),         half, float, int16_t, int32_t)               \
-    X(LeakyRelu,       SCALAR,       a < 0 ? a * b : a,     half, float)                                 \
-    X(ShiftLeft,       SCALAR,       ShiftedLeft<T>(a, b),  int16_t, uint16_t, int32_t, uint32_t)        \
-    X(ShiftRight,      SCALAR,       a >> b,                int16_t, uint16_t, int32_t, uint32_t)        \
-    X(Abs,             UNARY,        std::fabs(a),          half, float)                                 \
-    X(Relu,            UNARY,        Rectified(a),          half, float, int32_t)                        \
-    X(Sqrt,            UNARY,        std::sqrt(a),          half, float)                                 \
-    X(Rsqrt,           UNARY,        Rough(1 / std::sqrt(a)), half, float)                               \
-    X(Reciprocal,      UNARY,        Rough(1 / a),          half, float)                                 \
-    X(Exp,             UNARY,        std::exp(a),           half, float)                                 \
-    X(Ln,              UNARY,        std::log(a),           half, float)                                 \
-    X(Not,             UNARY,        ~a,                    int16_t, uint16_t)                           \
-    X(Power,           SCALAR_ROUTINE, std::pow(a, b),        half, float)                               \
-    X(Log,             ROUTINE,      std::log(a),           half, float)                                 \
-    X(Sigmoid,         ROUTINE,      1 / (1 + std::exp(-a)), half, float)                                \
-    X(Tanh,            ROUTINE,      std::tanh(a),          half, float)                                 \
-    X(Erf,             ROUTINE,      std::erf(a),           half, float)
+    X(Add,             BINARY,         a + b,                  half, float, int16_t, int32_t)            \
+    X(Sub,             BINARY,         a - b,                  half, float, int16_t, int32_t)            \
+    X(Mul,             BINARY,         a * b,                  half, float, int16_t, int32_t)            \
+    X(Div,             BINARY,         a / b,                  half, float)                              \
+    X(Max,             BINARY,         Larger(a, b),           half, float, int16_t, int32_t)            \
+    X(Min,             BINARY,         Smaller(a, b),          half, float, int16_t, int32_t)            \
+    X(And,             BITWISE,        a & b,                  int16_t, uint16_t)                        \
+    X(Or,              BITWISE,        a | b,                  int16_t, uint16_t)                        \
+    X(AddRelu,         BINARY,         Rectified(a + b),       half, float, int16_t)                     \
+    X(SubRelu,         BINARY,         Rectified(a - b),       half, float, int16_t)                     \
+    X(FusedMulAdd,     BINARY,         d * a + b,              half, float)                              \
+    X(FusedMulAddRelu, BINARY,         Rectified(d * a + b),   half, float)                              \
+    X(MulAddDst,       WIDE_BINARY,    a * b + d,              half, float)                              \
+    X(Axpy,            WIDE_SCALAR,    a * b + d,              half, float)                              \
+    X(Adds,            SCALAR,         a + b,                  half, float, int16_t, int32_t)            \
+    X(Muls,            SCALAR,         a * b,                  half, float, int16_t, int32_t)            \
+    X(Maxs,            SCALAR,         Larger(a, b),           half, float, int16_t, int32_t)            \
+    X(Mins,            SCALAR,         Smaller(a, b),          half, float, int16_t, int32_t)            \
+    X(LeakyRelu,       SCALAR,         a < 0 ? a * b : a,      half, float)                              \
+    X(ShiftLeft,       SCALAR,         ShiftedLeft<T>(a, b),   int16_t, uint16_t, int32_t, uint32_t)     \
+    X(ShiftRight,      SCALAR,         ShiftedRight(a, b),     int16_t, uint16_t, int32_t, uint32_t)     \
+    X(Abs,             UNARY,          Magnitude(a),           half, float)                              \
+    X(Relu,            UNARY,          Rectified(a),           half, float, int32_t)                     \
+    X(Sqrt,            UNARY,          Root(a),                half, float)                              \
+    X(Rsqrt,           UNARY,          Rough(1 / Root(a)),     half, float)                              \
+    X(Reciprocal,      UNARY,          Rough(1 / a),           half, float)                              \
+    X(Exp,             UNARY,          EachLane(expf, a),      half, float)                              \
+    X(Ln,              UNARY,          EachLane(logf, a),      half, float)                              \
+    X(Not,             UNARY,          ~a,                     int16_t, uint16_t)                        \
+    X(Power,           SCALAR_ROUTINE, std::pow(a, b),         half, float)                              \
+    X(Log,             ROUTINE,        std::log(a),            half, float)                              \
+    X(Sigmoid,         ROUTINE,        1 / (1 + std::exp(-a)), half, float)                              \
+    X(Tanh,            ROUTINE,        std::tanh(a),           half, float)                              \
+    X(Erf,             ROUTINE,        std::erf(a),            half, float)
 // clang-format on
 
 namespace ascendstep::aicore {

@@ -39,7 +39,7 @@ struct QueueCounts {
 void OpenPipe(const Site& site, AscendC::TPipe* pipe);
 void ResetPipe(const Site& site);
 void ClosePipe(const Site& site, AscendC::TPipe* pipe) noexcept;
-AscendC::TPipe* CurrentPipe();
+[[gnu::pure]] AscendC::TPipe* CurrentPipe();
 int8_t FindEventId(const Site& site, HardEvent event, bool hold);
 void ReleaseEventId(const Site& site, HardEvent event, int32_t id);
 
@@ -165,7 +165,7 @@ public:
 
     // Static, so that a call through GetTPipePtr() with no TPipe alive is reported and does not crash.
     static TEventID FetchEventID(HardEvent event, ASCENDSTEP_CALLER) {
-        return aicore::FindEventId({"FetchEventID", caller}, event, false);
+        return aicore::kChecked ? aicore::FindEventId({"FetchEventID", caller}, event, false) : 0;
     }
 
     template <HardEvent event>

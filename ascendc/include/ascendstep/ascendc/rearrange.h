@@ -72,6 +72,7 @@ struct GatherMaskParams {
 template <typename T>
 void Duplicate(const LocalTensor<T>& dst, const T& scalar, int32_t count, ASCENDSTEP_CALLER) {
     ASCENDSTEP_REQUIRE_MOVABLE(Duplicate);
+    ASCENDSTEP_TRY_SIMD(Fill(count, dst, scalar));
     aicore::Fill({"Duplicate", caller}, aicore::Lanes::Count(count), dst, aicore::BitsOf(scalar));
 }
 
@@ -86,6 +87,7 @@ void Duplicate(const LocalTensor<T>& dst, const T& scalar, aicore::Mask mask, in
 template <typename T>
 void CreateVecIndex(LocalTensor<T> dst, const T& first, uint32_t count, ASCENDSTEP_CALLER) {
     ASCENDSTEP_REQUIRE_TYPE(CreateVecIndex, T, half, float, int16_t, int32_t);
+    ASCENDSTEP_TRY_SIMD(FillWithIndices(count, dst, first));
     aicore::FillWithIndices({"CreateVecIndex", caller}, dst, static_cast<double>(first), count);
 }
 
@@ -126,6 +128,7 @@ template <typename T>
 void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats, const BrcbRepeatParams& params,
           ASCENDSTEP_CALLER) {
     ASCENDSTEP_REQUIRE_MOVABLE(Brcb);
+    ASCENDSTEP_TRY_SIMD(BroadcastToBlocks(repeats, params.dstBlkStride, dst, src));
     aicore::BroadcastToBlocks({"Brcb", caller}, repeats, ASCENDSTEP_STRIDED(dst), PlaceOf(src));
 }
 

@@ -3,12 +3,7 @@
 
 #include "ascendstep/ascendc/instructions.h"
 #include "ascendstep/ascendc/lanes.h"
-
-namespace AscendC {
-
-enum class ReduceOrder { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
-
-}  // namespace AscendC
+#include "ascendstep/ascendc/modes.h"
 
 namespace ascendstep::aicore {
 
@@ -39,6 +34,8 @@ uint64_t ReadAccumulator(const Site& site);
                          uint32_t dstRepStride, uint32_t srcBlkStride, uint32_t srcRepStride,                        \
                          ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, ASCENDSTEP_CALLER) {                    \
         ASCENDSTEP_REQUIRE_TYPE(WholeReduce##op, T, half, float);                                                    \
+        ASCENDSTEP_TRY_SIMD(ReduceRepeat<aicore::Op::k##op>(aicore::Lanes::Repeat(mask, repeats, isSetMask),         \
+                                                            srcBlkStride, order, dst, src));                         \
         aicore::ReduceGroups({"WholeReduce" #op, caller}, aicore::Op::k##op, aicore::Group::kRepeat,                 \
                              aicore::Lanes::Repeat(mask, repeats, isSetMask), PlaceOf(dst), dstRepStride,            \
                              {src, srcBlkStride, srcRepStride}, order);                                              \
@@ -72,6 +69,8 @@ template <typename T, bool isSetMask = true>
 void WholeReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, aicore::Mask mask, int32_t repeats,
                     uint32_t dstRepStride, uint32_t srcBlkStride, uint32_t srcRepStride, ASCENDSTEP_CALLER) {
     ASCENDSTEP_REQUIRE_TYPE(WholeReduceSum, T, half, float);
+    ASCENDSTEP_TRY_SIMD(ReduceRepeat<aicore::Op::kAdd>(aicore::Lanes::Repeat(mask, repeats, isSetMask), srcBlkStride,
+                                                       ReduceOrder::ORDER_ONLY_VALUE, dst, src));
     aicore::ReduceGroups({"WholeReduceSum", caller}, aicore::Op::kAdd, aicore::Group::kRepeat,
                          aicore::Lanes::Repeat(mask, repeats, isSetMask), PlaceOf(dst), dstRepStride,
                          {src, srcBlkStride, srcRepStride});

@@ -2,13 +2,7 @@
 #pragma once
 
 #include "ascendstep/ascendc/lanes.h"
-
-namespace AscendC {
-
-enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
-enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
-
-}  // namespace AscendC
+#include "ascendstep/ascendc/modes.h"
 
 namespace ascendstep::aicore {
 
@@ -46,6 +40,7 @@ template <typename T, typename U>
 void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
              uint32_t count, ASCENDSTEP_CALLER) {
     aicore::RequireCompare<T, U>();
+    ASCENDSTEP_TRY_SIMD(Compare(count, mode, dst, src0, src1));
     aicore::CompareLanes({"Compare", caller}, mode, aicore::Lanes::Count(count), PlaceOf(dst), src0,
                          aicore::Operand(src1));
 }
@@ -62,6 +57,7 @@ template <typename T, typename U>
 void CompareScalar(const LocalTensor<U>& dst, const LocalTensor<T>& src, T scalar, CMPMODE mode, uint32_t count,
                    ASCENDSTEP_CALLER) {
     aicore::RequireCompare<T, U>();
+    ASCENDSTEP_TRY_SIMD(Compare(count, mode, dst, src, scalar));
     aicore::CompareLanes({"CompareScalar", caller}, mode, aicore::Lanes::Count(count), PlaceOf(dst), src,
                          aicore::BitsOf(scalar));
 }
@@ -78,6 +74,7 @@ template <typename T, typename U>
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
             const LocalTensor<T>& src1, SELMODE mode, uint32_t count, ASCENDSTEP_CALLER) {
     aicore::RequireSelect<T, U>();
+    ASCENDSTEP_TRY_SIMD(Select(count, dst, bits, src0, src1));
     aicore::SelectLanes({"Select", caller}, mode, aicore::Lanes::Count(count), dst, PlaceOf(bits), src0,
                         aicore::Operand(src1));
 }
@@ -86,6 +83,7 @@ template <typename T, typename U>
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, T scalar, SELMODE mode,
             uint32_t count, ASCENDSTEP_CALLER) {
     aicore::RequireSelect<T, U>();
+    ASCENDSTEP_TRY_SIMD(Select(count, dst, bits, src0, scalar));
     aicore::SelectLanes({"Select", caller}, mode, aicore::Lanes::Count(count), dst, PlaceOf(bits), src0,
                         aicore::BitsOf(scalar));
 }

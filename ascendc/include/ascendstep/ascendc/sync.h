@@ -57,18 +57,18 @@ namespace AscendC {
 
 template <HardEvent event>
 void SetFlag(int32_t eventID, ASCENDSTEP_CALLER) {
-    aicore::RaiseFlag({"SetFlag", caller}, event, eventID);
+    if (aicore::kChecked) aicore::RaiseFlag({"SetFlag", caller}, event, eventID);
 }
 
 template <HardEvent event>
 void WaitFlag(int32_t eventID, ASCENDSTEP_CALLER) {
-    aicore::AwaitFlag({"WaitFlag", caller}, event, eventID);
+    if (aicore::kChecked) aicore::AwaitFlag({"WaitFlag", caller}, event, eventID);
 }
 
 template <pipe_t pipe>
 void PipeBarrier(ASCENDSTEP_CALLER) {
     static_assert(pipe != PIPE_S, "Atlas A2 has no barrier on the scalar pipe, which keeps its own order");
-    aicore::DrainPipe({"PipeBarrier", caller}, pipe);
+    if (aicore::kChecked) aicore::DrainPipe({"PipeBarrier", caller}, pipe);
 }
 
 template <bool isAIVOnly = true>

@@ -40,22 +40,23 @@ enum class CacheLine { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst { CACHELINE_ALL, CACHELINE_OUT = 2 };
 
 template <typename T>
-class LocalTensor {
+class ASCENDSTEP_SIMD_TAG LocalTensor {
 public:
     using PrimType = T;
 
     LocalTensor() = default;
-    LocalTensor(const aicore::Local& place, uint32_t bytes) : place_(place), bytes_(bytes) {}
+    LocalTensor(const aicore::Local& place, uint32_t bytes, uint8_t* tile = nullptr)
+        : place_(place), bytes_(bytes), tile_(tile) {}
 
     LocalTensor operator[](uint32_t offset) const {
         const uint64_t skipped = uint64_t{offset} * sizeof(T);
         const uint32_t left = skipped < bytes_ ? static_cast<uint32_t>(bytes_ - skipped) : 0;
-        return {{place_.address + skipped, place_.buffer, place_.lease}, left};
+        return {{place_.address + skipped, place_.buffer, place_.lease}, left, tile_ ? tile_ + skipped : nullptr};
     }
 
     template <typename U>
     LocalTensor<U> ReinterpretCast() const {
-        return {place_, bytes_};
+        return {place_, bytes_, tile_};
     }
 
     T GetValue(uint32_t index, ASCENDSTEP_CALLER) const {
@@ -75,10 +76,13 @@ public:
     void SetSize(uint32_t size) { bytes_ = size * sizeof(T); }
 
     friend const aicore::Local& PlaceOf(const LocalTensor& tensor) { return tensor.place_; }
+    friend uint8_t* TileOf(const LocalTensor& tensor) { return tensor.tile_; }
 
 private:
     aicore::Local place_;
     uint32_t bytes_ = 0;
+    // A SIMD tile's address. The compiler can follow a pointer, and then keeps the tile in registers.
+    uint8_t* tile_ = nullptr;
 };
 
 template <typename T>
@@ -101,7 +105,11 @@ public:
 
     T GetValue(uint64_t offset, ASCENDSTEP_CALLER) const {
         T value;
-        aicore::ReadScalar({"GetValue", caller}, (*this)[offset].place_, &value, sizeof(T));
+        if constexpr (aicore::kChecked) {
+            aicore::ReadScalar({"GetValue", caller}, (*this)[offset].place_, &value, sizeof(T));
+        } else {
+            std::memcpy(&value, GetPhyAddr(offset), sizeof(T));
+        }
         return value;
     }
 

@@ -1,7 +1,9 @@
 // DataCopy and DataCopyPad.
-#include "arithmetic.h"
+#include <vector>
+
 #include "ascendstep/ascendc/copy.h"
 #include "instruction.h"
+#include "product.h"
 
 namespace ascendstep::aicore {
 namespace {
@@ -35,27 +37,43 @@ Side TouchRows(Instruction& copy, Mode mode, const Place& place, uint64_t count,
     return {place.address, bytes, pitch};
 }
 
-void Pad(Core& core, const Range& bytes, const Padding& padding) {
+// What a copy puts before and after each row.
+class Filler {
+public:
     // With no padding asked for on either side, the chip does not use the value to fill up the last block.
-    const bool hasValue = padding.hasValue && padding.left + padding.right > 0;
-    core.undefined.Assign(BitsOfBytes(bytes), !hasValue);
-    if (!hasValue) return;
-    for (uint64_t at = bytes.begin; at < bytes.end; ++at) {
-        core.ub[at] = static_cast<uint8_t>(padding.value >> at % padding.elementBytes * kByteBits);
+    explicit Filler(const Padding& padding) : hasValue_(padding.hasValue && padding.left + padding.right > 0) {
+        uint64_t word = padding.value;
+        for (uint32_t bits = padding.elementBytes * kByteBits; bits < 64; bits *= 2) {
+            word = (word & ((uint64_t{1} << bits) - 1)) | word << bits;
+        }
+        std::fill(std::begin(words_), std::end(words_), word);
     }
-}
+
+    void Pad(Core& core, const Range& bytes) const {
+        if (bytes.Size() == 0) return;
+        core.undefined.Assign(BitsOfBytes(bytes), !hasValue_);
+        const auto* const values = reinterpret_cast<const uint8_t*>(words_) + bytes.begin % sizeof(uint64_t);
+        if (hasValue_) std::memcpy(core.At(bytes.begin), values, bytes.Size());
+    }
+
+private:
+    bool hasValue_;
+    uint64_t words_[3 * kBlockBytes / sizeof(uint64_t)];
+};
 
 void Combine(Core& core, const Site& site, const Range& global, const uint8_t* local) {
-    core.grid.history.ForEachUnwritten(global.Within(core.grid.Workspace()), [&](const Range&) {
+    core.ForEachUnwritten(global, [&](const Range&) {
         Fail(rule::kUninitialised, site, {"combines atomically with workspace that this launch has not written"},
              {"clear it first, then call SyncAll"});
     });
     const Type type = core.atomic->type;
+    const size_t count = global.Size() / SizeOf(type);
+    uint8_t* const target = HostPointer(global.begin);
+    if (global.begin % SizeOf(type) == 0) return CombineAtomically(core.atomic->op, type, target, local, count);
     // A global address need not be aligned for its type.
-    std::vector<uint8_t> values(HostPointer(global.begin), HostPointer(global.end));
-    const Stretch stretch{values.data(), {values.data(), local}, 0, values.size() / SizeOf(type)};
-    FindFormula(core.atomic->op, type, type).loop(stretch);
-    std::memcpy(HostPointer(global.begin), values.data(), values.size());
+    std::vector<uint8_t> values(target, HostPointer(global.end));
+    CombineAtomically(core.atomic->op, type, values.data(), local, count);
+    std::memcpy(target, values.data(), values.size());
 }
 
 }  // namespace
@@ -71,18 +89,19 @@ void CopyRows(const Site& site, const Local& dst, const Global& src, const Rows&
     const Side to = TouchRows(copy, Mode::kWrite, dst, rows.count, WholeBlocks(left + rows.bytes + right), rows.dstGap);
     copy.Issue();
 
+    const Filler filler(padding);
     for (uint64_t row = 0; row < rows.count; ++row) {
         const Range global = from.Row(row);
         const Range padded = to.Row(row);
         const Range data{padded.begin + left, padded.begin + left + rows.bytes};
-        std::memcpy(core.ub + data.begin, HostPointer(global.begin), rows.bytes);
+        std::memcpy(core.At(data.begin), HostPointer(global.begin), rows.bytes);
         core.undefined.Assign(BitsOfBytes(data), false);
-        core.grid.history.ForEachUnwritten(global.Within(core.grid.Workspace()), [&](const Range& part) {
+        core.ForEachUnwritten(global, [&](const Range& part) {
             const uint64_t begin = data.begin + (part.begin - global.begin);
             core.undefined.Assign(BitsOfBytes({begin, begin + part.Size()}), true);
         });
-        Pad(core, {padded.begin, data.begin}, padding);
-        Pad(core, {data.end, padded.end}, padding);
+        filler.Pad(core, {padded.begin, data.begin});
+        filler.Pad(core, {data.end, padded.end});
     }
 }
 
@@ -97,7 +116,7 @@ void CopyRows(const Site& site, const Global& dst, const Local& src, const Rows&
 
     for (uint64_t row = 0; row < rows.count; ++row) {
         core.RequireDefined(site, "src", src, from.Row(row));
-        const uint8_t* local = core.ub + from.Row(row).begin;
+        const uint8_t* local = core.At(from.Row(row).begin);
         if (core.atomic) {
             Combine(core, site, to.Row(row), local);
         } else {

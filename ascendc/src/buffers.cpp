@@ -1,11 +1,9 @@
 #include "buffers.h"
 
 #include "ascendstep/soc.h"
-#include "report.h"
+#include "core.h"
 
 namespace ascendstep::aicore {
-
-constexpr uint32_t kMaxBuffers = 64;
 
 void Buffers::Open(const Site& site, AscendC::TPipe* owner) {
     if (owner_) {
@@ -19,6 +17,7 @@ void Buffers::Open(const Site& site, AscendC::TPipe* owner) {
 void Buffers::Reset(const Site& site) {
     for (const Queue& queue : queues_) AwaitFreed(site, queue.id);
     buffers_.clear();
+    carved_ = 0;
     queues_.clear();
     heldIds_ = {};
 }
@@ -64,6 +63,8 @@ QueueId Buffers::MakeQueue(const Site& site, HardEvent handOver, int32_t depth, 
 
 Region Buffers::Allocate(const Site& site, QueueId id) {
     Queue& queue = QueueOf(site, id);
+    // Nothing overlaps on a CPU, so it takes the lowest free buffer, which is the likeliest to be in the cache.
+    if (!kChecked) queue.cursor = 0;
     for (uint32_t tries = 0; tries < queue.count; ++tries) {
         const uint32_t index = queue.first + queue.cursor;
         queue.cursor = (queue.cursor + 1) % queue.count;
@@ -143,16 +144,17 @@ void Buffers::RequireOwner(const Site& site) const {
 
 void Buffers::Carve(const Site& site, uint32_t bytes) {
     RequireOwner(site);
-    const uint64_t begin = CarvedBytes();
-    const uint64_t end = begin + WholeBlocks(bytes);
-    if (end > kUbBytes) {
-        Fail(rule::kLimit, site, {"brings the Unified Buffer's use to ", end, " bytes, of ", kUbBytes},
+    const uint64_t carved = carved_ + WholeBlocks(bytes);
+    if (carved > kUbBytes) {
+        Fail(rule::kLimit, site, {"brings the Unified Buffer's use to ", carved, " bytes, of ", kUbBytes},
              {"use smaller tiles or fewer buffers"});
     }
     if (buffers_.size() == kMaxBuffers) {
         Fail(rule::kLimit, site, {"makes more than ", kMaxBuffers, " buffers"}, {"share one TBuf among small tensors"});
     }
-    buffers_.emplace_back().bytes = {begin, end};
+    const uint64_t begin = DivideUp(buffers_.empty() ? base_ : buffers_.back().bytes.end, alignment_) * alignment_;
+    buffers_.emplace_back().bytes = {begin, begin + WholeBlocks(bytes)};
+    carved_ = carved;
 }
 
 Region Buffers::RegionOf(uint32_t index) const {

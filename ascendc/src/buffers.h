@@ -2,25 +2,26 @@
 // Queues set and await the same flags, with the same ids, as those of CANN 8.1.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "ascendstep/ascendc/queue.h"
-#include "pipes.h"
-#include "range_map.h"
+#include "events.h"
+#include "range.h"
 
 namespace ascendstep::aicore {
 
-inline constexpr uint64_t kBlockBytes = AscendC::ONE_BLK_SIZE;
+inline constexpr uint32_t kMaxBuffers = 64;
 
-constexpr uint64_t DivideUp(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit; }
-constexpr uint64_t WholeBlocks(uint64_t bytes) { return DivideUp(bytes, kBlockBytes) * kBlockBytes; }
+class Pipes;
 
 class Buffers {
 public:
-    explicit Buffers(Pipes& pipes) : pipes_(pipes) {}
+    // The first buffer is at `base`, and each starts on a multiple of `alignment`.
+    Buffers(Pipes& pipes, uint64_t base, uint64_t alignment) : pipes_(pipes), base_(base), alignment_(alignment) {}
 
     AscendC::TPipe* Owner() const { return owner_; }
-    uint64_t CarvedBytes() const { return buffers_.empty() ? 0 : buffers_.back().bytes.end; }
+    uint64_t CarvedBytes() const { return carved_; }
     void Open(const Site& site, AscendC::TPipe* owner);
     void Reset(const Site& site);
     void Close(const Site& site);
@@ -72,6 +73,9 @@ private:
     void Await(const Site& site, Buffer& buffer);
 
     Pipes& pipes_;
+    const uint64_t base_;
+    const uint64_t alignment_;
+    uint64_t carved_ = 0;  // As on the chip, whatever the alignment.
     AscendC::TPipe* owner_ = nullptr;
     Site openedBy_{};
     std::vector<Buffer> buffers_;

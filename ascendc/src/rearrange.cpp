@@ -1,8 +1,10 @@
 // The vector calls in which a lane's result comes from another lane, or from its position.
 #include "ascendstep/ascendc/rearrange.h"
 
+#include <bitset>
+
 #include "arithmetic.h"
-#include "lanes.h"
+#include "runs.h"
 
 namespace ascendstep::aicore {
 namespace {
@@ -19,7 +21,7 @@ std::vector<uint32_t> ReadOffsets(const Core& core, const Site& site, const Stre
     const Range bytes = BytesOfRun(offsets, run.offsets[1], run.count);
     core.RequireDefined(site, offsets.name, offsets.place, bytes);
     std::vector<uint32_t> values(run.count);
-    std::memcpy(values.data(), core.ub + bytes.begin, bytes.Size());
+    std::memcpy(values.data(), core.At(bytes.begin), bytes.Size());
     return values;
 }
 
@@ -43,9 +45,10 @@ void GatherRun(Core& core, const Site& site, const Range& dst, const Local& src,
         }
         return;
     }
-    uint8_t* const ub = core.ub;
+    uint8_t* const to = core.At(dst.begin);
+    const uint8_t* const from = core.At(start);
     size_t lane = 0;
-    for (const uint32_t offset : offsets) Store(ub + dst.begin, lane++, Load<Word>(ub + start + offset));
+    for (const uint32_t offset : offsets) Store(to, lane++, Load<Word>(from + offset));
     core.undefined.Assign(BitsOfBytes(dst), false);
 }
 
@@ -94,7 +97,7 @@ void FillWithIndices(const Site& site, const Operand& dst, double first, uint32_
         using T = decltype(zero);
         using Wide = decltype(Widen(zero));
         for (uint64_t i = 0; i < bytes.Size() / sizeof(T); ++i) {
-            Store(core.ub + bytes.begin, i, static_cast<T>(static_cast<Wide>(first) + static_cast<Wide>(i)));
+            Store(core.At(bytes.begin), i, static_cast<T>(static_cast<Wide>(first) + static_cast<Wide>(i)));
         }
         return true;
     });
@@ -104,6 +107,7 @@ void FillWithIndices(const Site& site, const Operand& dst, double first, uint32_
 void GatherLanes(const Site& site, const Lanes& lanes, const Operand& dst, const Local& src, const Local& offsets,
                  uint32_t base) {
     Core& core = Core::Current();
+    RequireWholeRepeat(site, src);
     const Repeats repeats(core, site, lanes, dst.bytes);
     // CANN's count form keeps its number of whole repeats in 8 bits.
     RequireRange(site, "count", repeats.elements, 0, (kMaxRepeats + 1) * repeats.lanes - 1, "split the call");
@@ -124,6 +128,7 @@ void GatherLanes(const Site& site, const Lanes& lanes, const Operand& dst, const
 
 uint64_t CompactLanes(const Site& site, const Local& dst, const Operand& src, const Pattern& pattern,
                       uint32_t patternStride, uint32_t lanes, uint32_t repeats) {
+    RequireWholeRepeat(site, src.place);
     RequireRange(site, "mask", lanes, 1, kUbBytes, "skip the call when there is nothing to gather");
     Core& core = Core::Current();
     core.mask.isCounter = false;
@@ -155,6 +160,7 @@ void BroadcastToBlocks(const Site& site, int64_t repeats, const Operand& dst, co
     RequireRange(site, "repeat count", repeats, 0, kMaxRepeats, "split the call");
     constexpr uint64_t kBlocks = AscendC::DEFAULT_BLK_NUM;
     Core& core = Core::Current();
+    RequireWholeRepeat(site, dst.place);
     Instruction broadcast(core, site, PIPE_V);
     broadcast.RequireAligned("src", src.address);
     broadcast.RequireAligned("dst", dst.place.address);
@@ -164,8 +170,9 @@ void BroadcastToBlocks(const Site& site, int64_t repeats, const Operand& dst, co
         const Range block = broadcast.Touch(Mode::kWrite, "dst", dst.place, offset, kBlockBytes);
         if (block.Overlaps(source)) FailOverlap(site, "src");
         const Range element{source.begin + i * dst.bytes, source.begin + (i + 1) * dst.bytes};
-        for (uint64_t at = block.begin; at < block.end; at += dst.bytes)
-            std::memcpy(core.ub + at, core.ub + element.begin, dst.bytes);
+        const uint8_t* const value = core.At(element.begin);
+        const uint32_t word = dst.bytes == 2 ? Load<uint16_t>(value) * 0x10001u : Load<uint32_t>(value);
+        for (size_t lane = 0; lane < kBlockBytes / sizeof(word); ++lane) Store(core.At(block.begin), lane, word);
         core.undefined.Assign(BitsOfBytes(block), core.undefined.Any(BitsOfBytes(element)));
     }
     broadcast.Issue();
@@ -189,10 +196,10 @@ void TransposeTile(const Site& site, const Local& dst, const Local& src) {
     std::bitset<kSide * kSide> isUndefined;
     for (uint64_t i = 0; i < std::size(tile); ++i) {
         const uint64_t mirrored = i % kSide * kSide + i / kSide;
-        tile[i] = Load<uint16_t>(core.ub + source.begin, mirrored);
+        tile[i] = Load<uint16_t>(core.At(source.begin), mirrored);
         isUndefined[i] = core.undefined.Any(bitsOf(source, mirrored));
     }
-    std::memcpy(core.ub + target.begin, tile, sizeof(tile));
+    std::memcpy(core.At(target.begin), tile, sizeof(tile));
     for (uint64_t i = 0; i < std::size(tile); ++i) core.undefined.Assign(bitsOf(target, i), isUndefined[i]);
 }
 

@@ -24,11 +24,13 @@ inline constexpr char kWrongOnChip[] = "wrong-on-chip";
 inline constexpr char kMisuse[] = "misuse";
 }  // namespace rule
 
-// Thrown through the kernel, and caught where its core was started.
 struct Violation {
     const char* rule;
     std::string lines;
 };
+
+// Ends the kernel. The simulator throws the violation to where the core was started, and device `cpu` aborts.
+[[noreturn]] void Stop(Violation violation);
 
 // A piece of a message. Kept trivial, because messages are spelt out in many places and almost never built.
 class Piece {
@@ -54,9 +56,11 @@ std::string Join(Pieces pieces);
 [[noreturn]] void Fail(const char* rule, const Site& site, Pieces what, const Site& other, Pieces otherWhat,
                        Pieces fix);
 
+[[noreturn]] void FailOverlap(const Site& site, const char* source);
+
 inline void RequireRange(const Site& site, const char* name, int64_t value, int64_t least, int64_t most,
                          const char* fix) {
-    if (value >= least && value <= most) return;
+    if (!kChecked || (value >= least && value <= most)) return;
     Fail(rule::kLimit, site, {"has ", name, " ", value, ", outside ", least, " to ", most}, {fix});
 }
 

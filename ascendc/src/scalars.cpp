@@ -1,5 +1,4 @@
 // What the scalar unit reads and writes: single elements, tiling data and tensor lists.
-#include "allocations.h"
 #include "instruction.h"
 #include "kernel_operator_list_tensor_intf.h"
 
@@ -15,36 +14,26 @@ Range IssueScalar(Core& core, const Site& site, Mode mode, const Place& place, s
     return range;
 }
 
-// Tiling data and lists are never written, so only their bounds matter. A launcher may keep them in its own memory.
-void RequireReadable(const Site& site, const void* pointer, uint64_t bytes) {
-    if (!pointer) Fail(rule::kOutOfBounds, site, {"is given a null pointer"}, {"check the kernel's arguments"});
-    const auto address = reinterpret_cast<uintptr_t>(pointer);
-    const std::optional<Range> allocation = FindAllocation(address);
-    if (!allocation || bytes <= allocation->end - address) return;
-    Fail(rule::kOutOfBounds, site, {"reads ", bytes, " bytes where there are ", allocation->end - address},
-         {"make the host and the kernel agree on the layout"});
-}
-
 }  // namespace
 
 void ReadScalar(const Site& site, const Local& place, void* value, size_t bytes) {
     Core& core = Core::Current();
     const Range range = IssueScalar(core, site, Mode::kRead, place, bytes);
     core.RequireDefined(site, "the element", place, range);
-    std::memcpy(value, core.ub + range.begin, bytes);
+    std::memcpy(value, core.At(range.begin), bytes);
 }
 
 void WriteScalar(const Site& site, const Local& place, const void* value, size_t bytes) {
     Core& core = Core::Current();
     const Range range = IssueScalar(core, site, Mode::kWrite, place, bytes);
     core.undefined.Assign(BitsOfBytes(range), false);
-    std::memcpy(core.ub + range.begin, value, bytes);
+    std::memcpy(core.At(range.begin), value, bytes);
 }
 
 void ReadScalar(const Site& site, const Global& place, void* value, size_t bytes) {
     Core& core = Core::Current();
     const Range range = IssueScalar(core, site, Mode::kRead, place, bytes);
-    core.grid.history.ForEachUnwritten(range.Within(core.grid.Workspace()), [&](const Range&) {
+    core.ForEachUnwritten(range, [&](const Range&) {
         Fail(rule::kUninitialised, site, {"reads workspace that this launch has not written"},
              {"write it first, with SyncAll in between if another core writes it"});
     });
@@ -56,15 +45,9 @@ void WriteScalar(const Site& site, const Global& place, const void* value, size_
     std::memcpy(HostPointer(range.begin), value, bytes);
 }
 
-void FlushScalarCache(const Global& place, bool everyLine) {
-    Core& core = Core::Current();
-    if (everyLine) return core.grid.scalarCaches.FlushAll(core.index, core.grid.Phase());
-    core.grid.scalarCaches.Flush(core.index, core.grid.Phase(), place.address);
-}
-
 void ReadTiling(const Site& site, void* data, const void* tiling, size_t bytes) {
     RequireReadable(site, tiling, bytes);
-    if (const auto& recorder = Core::Current().recorder) recorder->ReadTiling(site, bytes);
+    Core::Current().NoteTiling(site, bytes);
     std::memcpy(data, tiling, bytes);
 }
 

@@ -1,9 +1,7 @@
-#include "lanes.h"
+#include "runs.h"
 
 namespace ascendstep::aicore {
 namespace {
-
-using LaneBits = std::bitset<kMaxLanes>;
 
 uint64_t LowBits(uint64_t count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
 
@@ -16,18 +14,6 @@ void LoadMask(Core& core, const Site& site, const Mask& mask, uint32_t lanes) {
     RequireRange(site, "mask", mask.low, 0, lanes, "a repeat spans 256 bytes: use more repeats, or the count form");
     core.mask.low = LowBits(mask.low);
     core.mask.high = LowBits(mask.low > 64 ? mask.low - 64 : 0);
-}
-
-void Append(std::vector<Run>& runs, const Streams& streams, const Run& run) {
-    bool continues = !runs.empty();
-    for (size_t i = 0; continues && i < streams.size(); ++i) {
-        continues = runs.back().offsets[i] + runs.back().count * streams[i].bits == run.offsets[i];
-    }
-    if (continues) {
-        runs.back().count += run.count;
-    } else {
-        runs.push_back(run);
-    }
 }
 
 }  // namespace
@@ -44,15 +30,15 @@ Repeats::Repeats(Core& core, const Site& site, const Lanes& call, uint32_t eleme
         RequireRange(site, "count", elements, 0, INT32_MAX, "check how the count is computed");
         RequireRange(site, "count", isDense ? 0 : elements, 0, kUbBytes, "set the count with SetVectorMask");
         count = DivideUp(elements, lanes);
-        mask.set();
         if (isDense) core.mask = {};
     } else {
         count = call.isCount ? 1 : call.number;
         RequireRange(site, "repeat count", count, 0, maxRepeats, "split the call, or use the count form");
         elements = count * lanes;
-        mask = LaneBits(core.mask.high) << 64 | LaneBits(core.mask.low);
+        mask[0] = core.mask.low;
+        mask[1] = core.mask.high;
     }
-    if (core.recorder) core.recorder->ExpectRepeats(count, lanes);
+    core.NoteRepeats(count, lanes);
 }
 
 Stream Stream::Of(const char* name, const Operand& operand) {
@@ -65,19 +51,8 @@ Stream Stream::Packed(const char* name, const Local& place, uint32_t bits, uint3
 }
 
 std::vector<Run> FindRuns(const Repeats& repeats, const Streams& streams) {
-    if (repeats.elements == 0) return {};
-    if (repeats.isDense) return {Run{repeats.elements, {}}};
-    const uint32_t blockLanes = repeats.lanes / AscendC::DEFAULT_BLK_NUM;
     std::vector<Run> runs;
-    for (uint64_t repeat = 0; repeat < repeats.count; ++repeat) {
-        for (uint32_t lane = 0; lane < repeats.lanes; ++lane) {
-            if (!repeats.IsOn(repeat, lane)) continue;
-            Run run{1, {}};
-            for (size_t i = 0; i < streams.size(); ++i) run.offsets[i] = streams[i].Offset(repeat, lane);
-            for (; (lane + 1) % blockLanes != 0 && repeats.IsOn(repeat, lane + 1); ++lane) ++run.count;
-            Append(runs, streams, run);
-        }
-    }
+    ForEachRun(repeats, streams, [&](const Run& run) { runs.push_back(run); });
     return runs;
 }
 

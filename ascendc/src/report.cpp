@@ -17,12 +17,16 @@ std::string Join(Pieces pieces) {
     return text;
 }
 
-void Fail(const char* rule, const Site& site, Pieces what, Pieces fix) {
-    throw Violation{rule, Line(site, what) + Advice(fix)};
-}
+void Fail(const char* rule, const Site& site, Pieces what, Pieces fix) { Stop({rule, Line(site, what) + Advice(fix)}); }
 
 void Fail(const char* rule, const Site& site, Pieces what, const Site& other, Pieces otherWhat, Pieces fix) {
-    throw Violation{rule, Line(site, what) + Line(other, otherWhat) + Advice(fix)};
+    Stop({rule, Line(site, what) + Line(other, otherWhat) + Advice(fix)});
+}
+
+void FailOverlap(const Site& site, const char* source) {
+    Fail(
+        rule::kOverlap, site, {"writes dst over a part of ", source, " that it may not have read yet"},
+        {"write to another buffer; an elementwise call may also have dst coincide exactly with a source of its width"});
 }
 
 }  // namespace ascendstep::aicore

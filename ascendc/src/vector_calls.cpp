@@ -9,15 +9,15 @@ using AscendC::CMPMODE;
 using AscendC::RoundMode;
 using AscendC::SELMODE;
 
-void ComputeFormula(const Site& site, Op op, const Lanes& lanes, const Operand& dst, Type source, Streams streams,
-                    uint64_t scalar) {
+void ComputeFormula(const Site& site, Op op, const Lanes& lanes, const Operand& dst, Type source,
+                    const Streams& streams, uint64_t scalar) {
     const Formula formula = FindFormula(op, dst.type, source);
     if (!formula.loop) {
         Fail(rule::kWrongOnChip, site, {"on 32-bit integers covers only half of the elements"},
              {"use ReinterpretCast<uint16_t>() and double the count"});
     }
     Core& core = Core::Current();
-    Lanewise call{formula.loop, std::move(streams), scalar, 0, formula.readsDst};
+    Lanewise call{formula.loop, streams, scalar, 0, formula.readsDst};
     if (op == Op::kAnd || op == Op::kOr || op == Op::kNot) call.bitwise = op;
     Execute(core, site, {core, site, lanes, dst.bytes}, call);
 }
@@ -88,10 +88,10 @@ void CompareLanes(const Site& site, CMPMODE mode, const Lanes& lanes, const Loca
         Fail(rule::kWrongOnChip, site, {"drops the last ", repeats.elements % repeats.lanes, " of its elements"},
              {"round the count up to a multiple of ", repeats.lanes});
     }
-    repeats.mask.set();  // On this chip a comparison ignores the mask.
+    repeats.IgnoreMask();  // On this chip a comparison ignores the mask.
     Streams streams{Stream::Packed("dst", dst, 1, repeats.lanes), Stream::Of("src0", src0)};
     if (src1.tensor) streams.push_back(Stream::Of("src1", *src1.tensor));
-    Execute(core, site, repeats, {FindCompare(mode, src0.type), std::move(streams), src1.scalar});
+    Execute(core, site, repeats, {FindCompare(mode, src0.type), streams, src1.scalar});
 }
 
 void SelectLanes(const Site& site, SELMODE mode, const Lanes& lanes, const Operand& dst, const Local& bits,
@@ -112,7 +112,7 @@ void SelectLanes(const Site& site, SELMODE mode, const Lanes& lanes, const Opera
     Streams streams{Stream::Of("dst", dst), Stream::Of("src0", src0)};
     if (src1.tensor) streams.push_back(Stream::Of("src1", *src1.tensor));
     streams.push_back(Stream::Packed("selMask", bits, 1, reusesBits ? 0 : repeats.lanes));
-    Execute(core, site, repeats, {FindSelect(dst.bytes), std::move(streams), src1.scalar});
+    Execute(core, site, repeats, {FindSelect(dst.bytes), streams, src1.scalar});
 }
 
 }  // namespace ascendstep::aicore

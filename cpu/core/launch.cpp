@@ -1,7 +1,8 @@
-// The launch, and what orders work. A thread does one thing at a time, so flags and pipe barriers are nothing.
+// The calls that concern the launch as a whole. A block is one thread, which also does its own matrix products.
 #include <cstdlib>
 
 #include "core.h"
+#include "kernel_operator.h"
 #include "product.h"
 
 // The threads belong to the runtime, whose namespace is not renamed.
@@ -13,21 +14,28 @@ namespace threads = ascendstep::cpu;
 
 namespace ascendstep::aicore {
 
-uint64_t TilingKey() { return threads::CurrentCore().tilingKey; }
-void DeclareKernelType(KernelMetaType) {}
-void ReadTiling(const Site&, void* data, const void* tiling, size_t bytes) { std::memcpy(data, tiling, bytes); }
-void FailAssertion(const char* condition, Caller caller) {
-    std::fprintf(stderr, "ascendstep: %s:%d: %s is false\n", caller.file, caller.line, condition);
+void Stop(Violation violation) {
+    std::fprintf(stderr, "ascendstep: %s on device cpu%s\n", violation.rule, violation.lines.c_str());
     std::abort();
 }
 
-HardEvent CheckedEvent(const Caller&, pipe_t, pipe_t) { return {}; }
-void RaiseFlag(const Site&, HardEvent, int32_t) {}
-void AwaitFlag(const Site&, HardEvent, int32_t) {}
-void DrainPipe(const Site&, pipe_t) {}
+uint64_t TilingKey() { return threads::CurrentCore().tilingKey; }
+void DeclareKernelType(KernelMetaType) {}
 void AwaitAllCores(const Site&) { threads::Barrier(); }
-int8_t FindEventId(const Site&, HardEvent, bool) { return 0; }
-void ReleaseEventId(const Site&, HardEvent, int32_t) {}
+void AwaitCounters(const Site&, const Global&, const Local&, int32_t) { threads::Barrier(); }
+void FlushScalarCache(const Global&, bool) {}
+
+// A thread outlives its kernels, so each kernel's TPipe starts it afresh.
+void OpenPipe(const Site& site, AscendC::TPipe* pipe) {
+    Core& core = Core::Current();
+    static_cast<Registers&>(core) = {};
+    core.buffers.Open(site, pipe);
+}
+
+void ClosePipe(const Site& site, AscendC::TPipe* pipe) noexcept {
+    Buffers& buffers = Core::Current().buffers;
+    if (buffers.Owner() == pipe) buffers.Close(site);
+}
 
 void ConnectToMatrixCore(const Site&, const void*) {}
 void DisconnectFromMatrixCore(const Site&) noexcept {}

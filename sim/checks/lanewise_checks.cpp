@@ -1,11 +1,8 @@
+// The checks of a lanewise call: its accesses, its overlaps, and which bits of its result are defined.
 #include "lanewise.h"
 
 namespace ascendstep::aicore {
 namespace {
-
-Range BitsOfRun(const Streams& streams, size_t index, const Run& run) {
-    return streams[index].BitsAt(run.offsets[index], run.count);
-}
 
 // The vector unit works upward, so a result may overwrite only those parts of a source that have been read.
 // The vendor's own kernels narrow in place, and widen from the upper half of a buffer into all of it.
@@ -78,28 +75,9 @@ std::vector<Range> UndefinedLanewise(const Core& core, const Lanewise& call, con
     return lanes;
 }
 
-void ComputeRun(Core& core, const Lanewise& call, const Run& run) {
-    const Range dst = BitsOfRun(call.streams, 0, run);
-    Stretch stretch{core.ub + dst.begin / kByteBits, {}, call.scalar, run.count, call.option};
-    std::vector<uint8_t> copies[kMaxStreams];
-    for (size_t index = 1; index < call.streams.size(); ++index) {
-        const Range src = BitsOfRun(call.streams, index, run);
-        const uint8_t* data = core.ub + src.begin / kByteBits;
-        // The loops are vectorised, and so right in place only for equal widths.
-        if (dst.Overlaps(src) && dst.Size() != src.Size()) {
-            copies[index].assign(data, static_cast<const uint8_t*>(core.ub + DivideUp(src.end, kByteBits)));
-            data = copies[index].data();
-        }
-        const bool isBits = call.streams[index].bits == 1;
-        stretch.src[isBits ? 2 : index - 1] = data;
-        if (isBits) stretch.option = src.begin % kByteBits;
-    }
-    call.loop(stretch);
-}
-
 }  // namespace
 
-void Execute(Core& core, const Site& site, const Repeats& repeats, const Lanewise& call) {
+void CheckLanewise(Core& core, const Site& site, const Repeats& repeats, const Lanewise& call) {
     const Streams& streams = call.streams;
     const std::vector<Run> runs = FindRuns(repeats, streams);
     Instruction instruction(core, site, PIPE_V);
@@ -107,14 +85,13 @@ void Execute(Core& core, const Site& site, const Repeats& repeats, const Lanewis
     TouchRuns(instruction, Mode::kWrite, streams, 0, runs);
     for (size_t index = 1; index < streams.size(); ++index) RequireNoPartialOverlap(site, streams, index, runs);
     instruction.Issue();
+}
 
-    for (const Run& run : runs) {
-        const std::vector<Range> undefined = (call.bitwise ? UndefinedBitwise : UndefinedLanewise)(core, call, run);
-        ComputeRun(core, call, run);
-        const Range dst = BitsOfRun(streams, 0, run);
-        core.undefined.Assign(dst, false);
-        for (const Range& bits : undefined) core.undefined.Assign({dst.begin + bits.begin, dst.begin + bits.end}, true);
-    }
+void TrackUndefined(Core& core, const Lanewise& call, const Run& run) {
+    const std::vector<Range> undefined = (call.bitwise ? UndefinedBitwise : UndefinedLanewise)(core, call, run);
+    const Range dst = BitsOfRun(call.streams, 0, run);
+    core.undefined.Assign(dst, false);
+    for (const Range& bits : undefined) core.undefined.Assign({dst.begin + bits.begin, dst.begin + bits.end}, true);
 }
 
 }  // namespace ascendstep::aicore

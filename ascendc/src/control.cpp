@@ -1,6 +1,6 @@
 // The calls that move no data: each is passed to the part of the current core that keeps its state.
-#include "ascendstep/ascendc/copy.h"
 #include "core.h"
+#include "kernel_operator.h"
 
 namespace ascendstep::aicore {
 namespace {
@@ -15,8 +15,6 @@ Region Undefined(const Region& region) {
 
 }  // namespace
 
-uint64_t TilingKey() { return Core::Current().grid.launch.tilingKey; }
-void DeclareKernelType(KernelMetaType type) { Core::Current().grid.DeclareType(type); }
 void FailAssertion(const char* condition, Caller caller) {
     Fail(rule::kMisuse, {"the assertion", caller}, {condition, " is false"}, {"check the tiling and the arguments"});
 }
@@ -32,31 +30,8 @@ void RaiseFlag(const Site& site, HardEvent event, int32_t id) { Core::Current().
 void AwaitFlag(const Site& site, HardEvent event, int32_t id) { Core::Current().pipes.Wait(site, event, id); }
 void DrainPipe(const Site& site, pipe_t pipe) { Core::Current().pipes.Barrier(site, pipe); }
 
-void AwaitAllCores(const Site& site) {
-    Core& core = Core::Current();
-    if (core.grid.IsVectorOnly()) {
-        Fail(rule::kDeadlock, site, {"is called by a kernel of type KERNEL_TYPE_AIV_ONLY"},
-             {"declare KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0)"});
-    }
-    if (core.pipes.IsIgnored(site)) return;
-    core.pipes.DrainAll();
-    if (core.recorder) core.recorder->SyncAll(site);
-    core.grid.SyncAll(site, core.index);
-}
-
-void OpenPipe(const Site& site, AscendC::TPipe* pipe) { CurrentBuffers().Open(site, pipe); }
 void ResetPipe(const Site& site) { CurrentBuffers().Reset(site); }
 AscendC::TPipe* CurrentPipe() { return CurrentBuffers().Owner(); }
-
-void ClosePipe(const Site& site, AscendC::TPipe* pipe) noexcept {
-    Core& core = Core::Current();
-    if (core.buffers.Owner() != pipe || std::uncaught_exceptions() > 0) return;
-    try {
-        core.buffers.Close(site);
-    } catch (const Violation& violation) {
-        core.grid.Report(core.index, violation);
-    }
-}
 
 int8_t FindEventId(const Site& site, HardEvent event, bool hold) {
     return CurrentBuffers().FindEventId(site, event, hold);
@@ -98,22 +73,6 @@ QueueCounts CountBuffers(const Site& site, QueueId queue) { return CurrentBuffer
 namespace AscendC {
 
 using aicore::Core;
-
-int64_t GetBlockIdx() { return Core::Current().index; }
-int64_t GetBlockNum() { return Core::Current().grid.launch.blockDim; }
-int64_t GetTaskRation() { return Core::Current().grid.CoresPerBlock(); }
-int64_t GetSubBlockIdx() { return GetBlockIdx() % GetTaskRation(); }
-
-GM_ADDR GetSysWorkSpacePtr() {
-    const ascendstep::sim::Launch& launch = Core::Current().grid.launch;
-    return launch.separateSystemWorkspace ? launch.separateSystemWorkspace : launch.workspace;
-}
-
-// In CPU debugging the system's part is elsewhere, and the argument is all the user's.
-GM_ADDR GetUserWorkspace(GM_ADDR workspace) {
-    const auto system = reinterpret_cast<uintptr_t>(Core::Current().grid.launch.workspace);
-    return system ? reinterpret_cast<GM_ADDR>(system + ascendstep::kSystemWorkspaceBytes) : workspace;
-}
 
 void Trap(aicore::Caller caller) {
     aicore::Fail(aicore::rule::kMisuse, {"Trap", caller}, {"stops the kernel"}, {"see the condition that led here"});

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arithmetic.h"
-#include "lanes.h"
+#include "runs.h"
 
 namespace ascendstep::aicore {
 
@@ -15,6 +15,15 @@ struct Lanewise {
     std::optional<Op> bitwise{};  // And, Or or Not, in which even a bit of the result depends only on that bit.
 };
 
+inline Range BitsOfRun(const Streams& streams, size_t index, const Run& run) {
+    return streams[index].BitsAt(run.offsets[index], run.count);
+}
+
 void Execute(Core& core, const Site& site, const Repeats& repeats, const Lanewise& call);
+
+// Only the simulator defines these two. The first checks and records the call's accesses. The second marks which bits
+// of a run's result will be undefined.
+void CheckLanewise(Core& core, const Site& site, const Repeats& repeats, const Lanewise& call);
+void TrackUndefined(Core& core, const Lanewise& call, const Run& run);
 
 }  // namespace ascendstep::aicore

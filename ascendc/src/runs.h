@@ -1,0 +1,130 @@
+// Turns a count, or a mask with repeats and strides, into runs of elements that are consecutive in every operand.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "ascendstep/ascendc/lanes.h"
+#include "instruction.h"
+
+namespace ascendstep::aicore {
+
+inline constexpr uint32_t kRepeatBytes = AscendC::ONE_REPEAT_BYTE_SIZE;
+inline constexpr uint32_t kMaxRepeats = AscendC::MAX_REPEAT_TIMES;
+inline constexpr uint32_t kMaxLanes = 128;
+inline constexpr uint32_t kMaxStreams = 4;
+inline constexpr uint64_t kBlockBits = kBlockBytes * kByteBits;
+
+// The lanes that are on, in each repeat.
+struct Repeats {
+    // Loads the core's mask register as the call would.
+    Repeats(Core& core, const Site& site, const Lanes& call, uint32_t elementBytes, uint32_t maxRepeats = kMaxRepeats);
+
+    bool IsOn(uint64_t repeat, uint32_t lane) const {
+        return (mask[lane / 64] >> lane % 64 & 1) && repeat * lanes + lane < elements;
+    }
+    void IgnoreMask() { mask[0] = mask[1] = ~uint64_t{0}; }
+
+    // Calls visit(repeat, lane, count) for each span of lanes that are on. No span crosses a multiple of `longest`,
+    // which is a power of two.
+    template <typename Visit>
+    void ForEachSpan(uint32_t longest, Visit visit) const {
+        for (uint64_t repeat = 0; repeat < count; ++repeat) {
+            const uint32_t end = std::min<uint64_t>(lanes, elements - repeat * lanes);
+            for (uint32_t lane = 0; lane < end;) {
+                const uint64_t off = ~(mask[lane / 64] >> lane % 64);
+                const uint32_t on = off ? __builtin_ctzll(off) : 64;
+                const uint32_t length = std::min({on, end - lane, longest - (lane & (longest - 1))});
+                if (length) visit(repeat, lane, length);
+                lane += std::max(length, 1u);
+            }
+        }
+    }
+
+    uint32_t lanes;
+    bool isDense;  // The count form, which ignores strides.
+    uint64_t count;
+    uint64_t elements;
+    uint64_t mask[2] = {~uint64_t{0}, ~uint64_t{0}};
+};
+
+// An operand's layout. All is in bits, because Compare writes and Select reads one bit for each lane.
+struct Stream {
+    static Stream Of(const char* name, const Operand& operand);
+    // Elements of `bits` bits, with no gaps.
+    static Stream Packed(const char* name, const Local& place, uint32_t bits, uint32_t lanes);
+
+    uint64_t Offset(uint64_t repeat, uint32_t lane) const {
+        return repeat * repeatStride + lane * bits / kBlockBits * blockStride + lane * bits % kBlockBits;
+    }
+
+    Range BitsAt(uint64_t offset, uint64_t count) const {
+        const uint64_t begin = place.address * kByteBits + offset;
+        return {begin, begin + count * bits};
+    }
+
+    bool HasGaps() const { return blockStride != kBlockBits; }
+
+    const char* name;
+    Local place;
+    uint32_t bits;
+    uint64_t blockStride;
+    uint64_t repeatStride;
+};
+
+// A vector that allocates nothing.
+class Streams {
+public:
+    Streams(std::initializer_list<Stream> streams) {
+        for (const Stream& stream : streams) push_back(stream);
+    }
+
+    void push_back(const Stream& stream) { streams_[size_++] = stream; }
+    const Stream& operator[](size_t index) const { return streams_[index]; }
+    const Stream& back() const { return streams_[size_ - 1]; }
+    size_t size() const { return size_; }
+
+private:
+    Stream streams_[kMaxStreams];
+    size_t size_ = 0;
+};
+
+struct Run {
+    uint64_t count;
+    std::array<uint64_t, kMaxStreams> offsets;
+};
+
+// Calls visit(run) for each run, made as long as it can be.
+template <typename Visit>
+void ForEachRun(const Repeats& repeats, const Streams& streams, Visit visit) {
+    if (repeats.elements == 0) return;
+    if (repeats.isDense) return visit(Run{repeats.elements, {}});
+    bool hasGaps = false;
+    for (size_t i = 0; i < streams.size(); ++i) hasGaps |= streams[i].HasGaps();
+    const uint32_t longest = hasGaps ? repeats.lanes / AscendC::DEFAULT_BLK_NUM : repeats.lanes;
+    Run run{};
+    repeats.ForEachSpan(longest, [&](uint64_t repeat, uint32_t lane, uint32_t count) {
+        const auto offsetIn = [&](const Stream& stream) {
+            return hasGaps ? stream.Offset(repeat, lane) : repeat * stream.repeatStride + lane * stream.bits;
+        };
+        bool continues = run.count > 0;
+        for (size_t i = 0; continues && i < streams.size(); ++i) {
+            continues = run.offsets[i] + run.count * streams[i].bits == offsetIn(streams[i]);
+        }
+        if (continues) {
+            run.count += count;
+            return;
+        }
+        if (run.count > 0) visit(run);
+        run.count = count;
+        for (size_t i = 0; i < streams.size(); ++i) run.offsets[i] = offsetIn(streams[i]);
+    });
+    if (run.count > 0) visit(run);
+}
+
+std::vector<Run> FindRuns(const Repeats& repeats, const Streams& streams);
+
+// Checks the alignment and the bounds of one stream, and adds its bytes to the instruction.
+void TouchRuns(Instruction& instruction, Mode mode, const Streams& streams, size_t index, const std::vector<Run>& runs);
+
+}  // namespace ascendstep::aicore
