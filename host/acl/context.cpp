@@ -23,7 +23,6 @@ struct Runtime {
     std::atomic<bool> initialized{false};
     Handles<Context, false> contexts;
     Handles<Stream> streams;
-    std::mutex defaultsMutex;
     std::map<int32_t, DefaultContext> defaults;
 };
 
@@ -151,7 +150,7 @@ aclError ascendstepSimGetDevice(const char* socName, int32_t* deviceId) {
 
 aclError aclrtSetDevice(int32_t deviceId) {
     return Guard(__func__, [&] {
-        const std::lock_guard lock(TheRuntime().defaultsMutex);
+        const auto lock = LockWork();
         DefaultContext& context = TheRuntime().defaults[deviceId];
         if (context.users == 0) context.handle = CreateContext(deviceId);
         ++context.users;
@@ -162,7 +161,7 @@ aclError aclrtSetDevice(int32_t deviceId) {
 aclError aclrtResetDevice(int32_t deviceId) {
     return Guard(__func__, [&] {
         backend::Platform(deviceId);
-        const std::lock_guard lock(TheRuntime().defaultsMutex);
+        const auto lock = LockWork();
         DefaultContext& context = TheRuntime().defaults[deviceId];
         if (context.users == 0) Fail(ACL_ERROR_RT_CONTEXT_NULL, "device ", deviceId, " was not set");
         if (--context.users == 0) DestroyContext(std::exchange(context.handle, nullptr));
@@ -192,7 +191,7 @@ aclError aclrtCreateContext(aclrtContext* context, int32_t deviceId) {
 
 aclError aclrtDestroyContext(aclrtContext context) {
     return Guard(__func__, [&] {
-        const std::lock_guard lock(TheRuntime().defaultsMutex);
+        const auto lock = LockWork();
         for (const auto& [device, fallback] : TheRuntime().defaults) {
             if (fallback.users > 0 && fallback.handle == context) {
                 Fail(ACL_ERROR_RT_PARAM_INVALID, "only aclrtResetDevice ends a device's default context");

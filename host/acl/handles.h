@@ -9,7 +9,9 @@
 
 namespace ascendstep {
 
-// Guards the runtime's tables. It is held only briefly, and across fork, so that a child never inherits it locked.
+// The runtime has these two locks, and a fork takes both. Take them in this order.
+// The first is held while a stream's task runs, or a default context changes. The second guards the tables.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> LockWork();
 [[nodiscard]] std::unique_lock<std::mutex> LockTables();
 
 void* NewHandle();

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "acl/handles.h"
 #include "backends/backend.h"
 
 namespace ascendstep {
@@ -10,14 +11,13 @@ namespace {
 // Bounds the memory of a program that never waits.
 constexpr size_t kMaxBacklog = 1024;
 
-std::recursive_mutex running;
 uint64_t tasksEnqueued = 0;
 
 }  // namespace
 
 std::unique_lock<std::recursive_mutex> Stream::PauseAll() {
     if (!backend::kSeparateDevice) return {};
-    return std::unique_lock(running);
+    return LockWork();
 }
 
 Stream::Position Stream::Enqueue(std::function<void()> task) {
@@ -44,10 +44,8 @@ void Stream::RunUntil(Position position) {
         pending_.pop_front();
         try {
             task();
-        } catch (const Failure& failure) {
-            if (!failure_) failure_ = failure;
-        } catch (const std::exception& error) {
-            if (!failure_) failure_ = Failure(ACL_ERROR_INTERNAL_ERROR, error.what());
+        } catch (const std::exception&) {
+            if (!failure_) failure_ = std::current_exception();
         }
         ++done_;
     }
@@ -56,7 +54,7 @@ void Stream::RunUntil(Position position) {
 void Stream::Synchronize(Position position) {
     const auto lock = PauseAll();
     RunUntil(position);
-    if (failure_) throw *std::exchange(failure_, std::nullopt);
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
 void Stream::Discard() {

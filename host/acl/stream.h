@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -20,7 +21,7 @@ public:
 
     Stream(aclrtContext context, int32_t device) : context(context), device(device) {}
 
-    // A Failure that the task throws is kept for the next Synchronize. Later tasks still run, as on the chip.
+    // An exception that the task throws is kept for the next Synchronize. Later tasks still run, as on the chip.
     Position Enqueue(std::function<void()> task);
     void EnqueueWait(std::shared_ptr<Stream> other, Position position);
 
@@ -44,7 +45,7 @@ private:
     std::deque<std::function<void()>> pending_;
     Position done_ = 0;
     std::atomic<uint64_t> lastUse_{0};
-    std::optional<Failure> failure_;
+    std::exception_ptr failure_;
 };
 
 }  // namespace ascendstep

@@ -3,6 +3,7 @@
 
 #include "acl/failure.h"
 #include "aclnn/plan.h"
+#include "blas.h"
 
 namespace ascendstep {
 namespace {
@@ -69,6 +70,8 @@ void RunPlan(const Plan& plan, const Addresses& addresses, void* workspace) {
         Fail(ACL_ERROR_RT_AICORE_EXCEPTION, name, " lost a tensor or its workspace before it ran: ", failure.what());
     }
     SetArguments(plan, dense, call);
+    // The simulator's cores take turns, so it has one product under way at a time.
+    if (plan.op->needsBlas) ascendstepRequireBlasRoom(backend::kSeparateDevice ? 1 : tiling.blockDim);
     backend::Run(call);
     for (size_t i = 0; i < addresses.size(); ++i) {
         const Operand& operand = plan.operands[i];

@@ -3,7 +3,11 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <cstdio>
+#include <exception>
+#include <fstream>
 #include <mutex>
+#include <system_error>
 #include <thread>
 
 #ifdef _OPENMP
@@ -11,14 +15,26 @@
 #endif
 
 #include "acl/failure.h"
+#include "acl/headroom.h"
 #include "ascendstep/cpu_core.h"
 #include "backends/backend.h"
 
 namespace ascendstep {
 namespace {
 
-// libgomp's threads do not survive a fork, and it would wait for them for ever.
-bool forked = false;
+// Returns whether this process came from a fork with no exec since. Linux keeps that among a process's flags.
+bool StartedByFork() {
+    constexpr unsigned kForkNoExec = 0x40;
+    std::string status;
+    std::getline(std::ifstream("/proc/self/stat"), status, '\0');
+    unsigned flags = 0;
+    std::sscanf(status.c_str() + (status.rfind(')') + 1), " %*c %*d %*d %*d %*d %*d %u", &flags);
+    return flags & kForkNoExec;
+}
+
+// libgomp's threads do not survive a fork, and it would wait for them for ever. torch shares them with us, so the
+// parent may have started them without ever loading this library.
+bool forked = StartedByFork();
 [[maybe_unused]] const int kForkHandler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
 
 uint32_t ThreadCount() {
@@ -27,6 +43,19 @@ uint32_t ThreadCount() {
 #endif
     return 1;
 }
+
+#ifdef _OPENMP
+// libgomp starts a pool for each calling thread, at its first parallel region.
+bool CanStartPool(uint32_t threads) {
+    constexpr size_t kStackBytes = 9 << 20;
+    thread_local uint32_t started = 1;
+    if (threads > started && HasHeadroom((threads - started) * kStackBytes)) started = threads;
+    return threads <= started;
+}
+#endif
+
+// Unwinds a block that was waiting at a barrier when another one failed.
+struct Cancelled {};
 
 class Team;
 
@@ -38,8 +67,10 @@ class Team {
 public:
     explicit Team(const backend::KernelCall& call) : call_(call) {}
 
-    ~Team() {
+    // Waits for the blocks that have threads of their own, and throws the first exception of any block.
+    void Finish() {
         for (std::thread& thread : extraThreads_) thread.join();
+        if (failure_) std::rethrow_exception(failure_);
     }
 
     // Thread i starts with block i, so that from launch to launch a core sees the same data.
@@ -50,6 +81,7 @@ public:
 
     void Barrier() {
         std::unique_lock lock(mutex_);
+        if (failure_) throw Cancelled{};
         StartRemainingBlocks();
         const uint64_t round = round_;
         if (++arrived_ == call_.blockDim) {
@@ -61,7 +93,8 @@ public:
         lock.unlock();
         for (int spin = 0; spin < kSpins && round_ == round; ++spin) std::this_thread::yield();
         lock.lock();
-        released_.wait(lock, [&] { return round_ != round; });
+        released_.wait(lock, [&] { return round_ != round || failure_; });
+        if (round_ == round) throw Cancelled{};
     }
 
 private:
@@ -71,13 +104,25 @@ private:
         threads_ = threads;
         currentCore = {block, call_.blockDim, call_.tilingKey};
         currentTeam = this;
-        call_.entry(call_.arguments.data());
+        // An exception that left an OpenMP region or a thread would end the process.
+        try {
+            call_.entry(call_.arguments.data());
+        } catch (const std::exception&) {
+            const std::lock_guard lock(mutex_);
+            if (!failure_) failure_ = std::current_exception();
+            released_.notify_all();
+        } catch (const Cancelled&) {
+        }
     }
 
     void StartRemainingBlocks() {
         if (round_ > 0 || arrived_ > 0) return;
         for (uint32_t block; (block = threads_ + laterBlocks_++) < call_.blockDim;) {
-            extraThreads_.emplace_back([this, block] { RunBlock(block, threads_); });
+            try {
+                extraThreads_.emplace_back([this, block] { RunBlock(block, threads_); });
+            } catch (const std::system_error&) {
+                throw std::bad_alloc();
+            }
         }
     }
 
@@ -88,6 +133,7 @@ private:
     std::vector<std::thread> extraThreads_;
     std::mutex mutex_;
     std::condition_variable released_;
+    std::exception_ptr failure_;
     uint32_t arrived_ = 0;
     std::atomic<uint64_t> round_{0};
 };
@@ -112,14 +158,15 @@ int32_t backend::DeviceOfSoc(const Soc& soc) {
 void backend::Run(KernelCall& call) {
     Team team(call);
 #ifdef _OPENMP
-    if (call.blockDim > 1 && ThreadCount() > 1) {
+    if (call.blockDim > 1 && ThreadCount() > 1 && CanStartPool(ThreadCount())) {
         // The whole pool, even for fewer blocks: libgomp ends the threads that a smaller team leaves out.
 #pragma omp parallel
         team.Work(omp_get_thread_num(), omp_get_num_threads());
-        return;
+        return team.Finish();
     }
 #endif
     team.Work(0, 1);
+    team.Finish();
 }
 
 }  // namespace ascendstep

@@ -37,7 +37,6 @@ struct Allocation {
 };
 
 struct DeviceMemory {
-    std::mutex mutex;
     std::map<uintptr_t, Allocation> allocations;
     std::map<int32_t, size_t> used;
     uintptr_t next = kFirstAddress;
@@ -72,7 +71,7 @@ DeviceMemory& TheMemory() { return Global<DeviceMemory>(); }
 void* Allocate(int32_t device, size_t bytes, size_t paddedBytes) {
     DeviceMemory& memory = TheMemory();
     const size_t capacity = MemoryCapacity(device);
-    const std::lock_guard lock(memory.mutex);
+    const auto lock = LockTables();
     const size_t free = capacity - memory.used[device];
     // The gap keeps the end of one allocation from being the start of the next.
     const size_t addressBytes = AlignUp(paddedBytes, kAlignment) + kAlignment;
@@ -92,7 +91,7 @@ void* Allocate(int32_t device, size_t bytes, size_t paddedBytes) {
 
 void Free(void* address) {
     DeviceMemory& memory = TheMemory();
-    const std::lock_guard lock(memory.mutex);
+    const auto lock = LockTables();
     const auto entry = memory.allocations.extract(reinterpret_cast<uintptr_t>(address));
     if (!entry) Fail(ACL_ERROR_RT_PARAM_INVALID, address, " is not the start of a live allocation");
     sim::UnregisterGlobal(entry.mapped().block.get());
@@ -101,7 +100,7 @@ void Free(void* address) {
 
 MemoryUse Memory(int32_t device) {
     const size_t capacity = MemoryCapacity(device);
-    const std::lock_guard lock(TheMemory().mutex);
+    const auto lock = LockTables();
     return {capacity - TheMemory().used[device], capacity};
 }
 
@@ -111,19 +110,19 @@ bool IsDeviceAddress(const void* address) {
 }
 
 void CheckRange(int32_t device, const void* address, size_t bytes) {
-    const std::lock_guard lock(TheMemory().mutex);
+    const auto lock = LockTables();
     TheMemory().Find(device, address, bytes);
 }
 
 uint8_t* Access(int32_t device, const void* address, size_t bytes) {
-    const std::lock_guard lock(TheMemory().mutex);
+    const auto lock = LockTables();
     const auto [allocation, offset] = TheMemory().Find(device, address, bytes);
     allocation.FillChunks(offset, bytes);
     return allocation.block.get() + offset;
 }
 
 uint8_t* AccessWorkspace(int32_t device, void* address, size_t bytes) {
-    const std::lock_guard lock(TheMemory().mutex);
+    const auto lock = LockTables();
     const auto [allocation, offset] = TheMemory().Find(device, address, bytes);
     // Filling the system's part too would cost most launches more than their kernel does.
     const size_t system = bytes >= kSystemWorkspaceBytes ? kSystemWorkspaceBytes : 0;

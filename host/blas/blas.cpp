@@ -1,27 +1,39 @@
 #include "blas.h"
 
 #include <dlfcn.h>
+#include <sched.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdlib>
+#include <cstring>
+#include <new>
 #include <stdexcept>
 #include <string>
+
+#include "../acl/headroom.h"
 
 namespace ascendstep {
 namespace {
 
-std::string BlasPath() {
-    if (const char* chosen = std::getenv("ASCENDSTEP_BLAS"); chosen && *chosen) return chosen;
-#ifdef ASCENDSTEP_BLAS
-    return ASCENDSTEP_BLAS;
-#else
-    // pip installs the two packages side by side.
-    Dl_info self{};
-    dladdr(reinterpret_cast<void*>(BlasPath), &self);
-    const std::string path = self.dli_fname;
-    return path.substr(0, path.rfind("ascendstep/_native/")) + "scipy_openblas32/lib/libscipy_openblas.so";
-#endif
+std::atomic<const char*> libraryPath{"libscipy_openblas.so"};
+
+// These bound the address space of the library, and of the work buffer that each product under way may map.
+constexpr size_t kLibraryBytes = 64 << 20;
+constexpr size_t kBufferBytes = 36 << 20;
+
+// As it loads, OpenBLAS starts a thread with a buffer for each core that it may run on. We need none of them.
+void* OpenWithoutThreads(const char* path) {
+    cpu_set_t allowed, one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    const bool pinned =
+        sched_getaffinity(0, sizeof(allowed), &allowed) == 0 && sched_setaffinity(0, sizeof(one), &one) == 0;
+    // It is opened locally, since SciPy brings another copy with the same names.
+    void* const library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (pinned) sched_setaffinity(0, sizeof(allowed), &allowed);
+    return library;
 }
 
 constexpr int kRowMajor = 101, kPlain = 111, kTransposed = 112, kLower = 122;
@@ -35,8 +47,9 @@ constexpr bool kTrustsSyrk = false;
 
 struct Blas {
     Blas() {
-        // Locally, since SciPy brings another copy with the same names.
-        void* library = dlopen(BlasPath().c_str(), RTLD_NOW | RTLD_LOCAL);
+        if (!HasHeadroom(kLibraryBytes)) throw std::bad_alloc();
+        const char* const chosen = std::getenv("ASCENDSTEP_BLAS");
+        void* const library = OpenWithoutThreads(chosen && *chosen ? chosen : libraryPath.load());
         const auto find = [library](auto& function, const char* name) {
             return function = reinterpret_cast<std::decay_t<decltype(function)>>(dlsym(library, name));
         };
@@ -48,7 +61,7 @@ struct Blas {
             return;
         }
         error = std::string("the matrix unit needs the package scipy-openblas32: ") + dlerror() +
-                ". Install it beside ascendstep, or set ASCENDSTEP_BLAS to its libscipy_openblas.so";
+                ". Install it, or set ASCENDSTEP_BLAS to its libscipy_openblas.so";
     }
 
     void (*sgemm)(int order, int transposeA, int transposeB, int m, int n, int k, float alpha, const float* a,
@@ -76,6 +89,15 @@ const Blas& TheBlas() {
 
 }  // namespace
 }  // namespace ascendstep
+
+void ascendstepSetBlasPath(const char* path) {
+    // An earlier copy is never freed, since another thread may be reading it.
+    if (std::strcmp(path, ascendstep::libraryPath) != 0) ascendstep::libraryPath = strdup(path);
+}
+
+void ascendstepRequireBlasRoom(unsigned threads) {
+    if (!ascendstep::HasHeadroom(threads * ascendstep::kBufferBytes)) throw std::bad_alloc();
+}
 
 const char* ascendstepBlasError() {
     const std::string& error = ascendstep::TheBlas().error;

@@ -2,6 +2,8 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <new>
+#include <system_error>
 
 #include "core.h"
 #include "timing/profile.h"
@@ -49,6 +51,7 @@ std::optional<std::string> Grid::Run() {
     for (Seat& seat : seats_) {
         if (seat.thread.joinable()) seat.thread.join();
     }
+    if (isOutOfMemory_) throw std::bad_alloc();
     return report_;
 }
 
@@ -64,6 +67,10 @@ void Grid::RunCore(uint32_t index) noexcept {
             Fail(rule::kDeadlock, *pendingSync_, {"waits for this core, which has ended"}, {kReachSyncAll});
     } catch (const Violation& violation) {
         Report(index, violation);
+    } catch (const std::bad_alloc&) {
+        // This is no fault of the kernel's. The empty report stops the other cores.
+        isOutOfMemory_ = isOutOfMemory_ || !HasFailed();
+        if (isOutOfMemory_) report_.emplace();
     } catch (const std::exception& error) {
         Report(index, {"exception", Join({"\n  ", error.what()})});
     } catch (const Cancelled&) {
@@ -119,10 +126,14 @@ void Grid::StartThreads() {
     seats_.resize(Cores());
     seats_[0].isLive = true;
     for (uint32_t core = 1; core < Cores(); ++core) {
-        seats_[core].thread = std::thread([this, core] {
-            AwaitTurn(core);
-            RunCore(core);
-        });
+        try {
+            seats_[core].thread = std::thread([this, core] {
+                AwaitTurn(core);
+                RunCore(core);
+            });
+        } catch (const std::system_error&) {
+            throw std::bad_alloc();
+        }
         seats_[core].isLive = true;
     }
 }

@@ -75,6 +75,7 @@ private:
     std::optional<Site> pendingSync_;  // Where core 0 waits for the others.
     std::optional<std::string> report_;
 
+    bool isOutOfMemory_ = false;
     std::mutex mutex_;
     uint32_t turn_ = 0;
     std::deque<Seat> seats_;

@@ -24,6 +24,9 @@ def run(arguments: argparse.Namespace) -> int:
         # Without --no-as-needed, some linkers drop a library that is named before the sources.
         keep = ["-Wl,--push-state,--no-as-needed", "-lascendstep_sim", "-Wl,--pop-state"]
         flags += [f"-L{paths.LIB}", f"-Wl,-rpath,{paths.LIB}", *keep]
+        if blas := paths.find_blas():
+            # A library's dlopen searches the program's RPATH, but not the newer RUNPATH.
+            flags.append(f"-Wl,--disable-new-dtags,-rpath,{blas.parent}")
     if not flags:
         raise ArgumentError("give --cflags, --libs or both")
     print(shlex.join(flags))

@@ -58,6 +58,7 @@ aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor);
 
 // Ours, not CANN's.
 const char* ascendstepGetRecentErrMsg(void);
+void ascendstepSetBlasPath(const char* path);
 const char* ascendstepCpuInstructionSet(void);
 aclError ascendstepSimGetDevice(const char* socName, int32_t* deviceId);
 aclError ascendstepGetTiling(aclOpExecutor* executor, uint32_t* blockDim, void* data, size_t capacity);

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +23,6 @@ from ascendstep.errors import (
 ffi: Any = cffi.FFI()
 ffi.cdef(Path(__file__).with_name("acl.h").read_text(encoding="utf-8"))
 ffi.cdef((paths.SHARE / "operators.h").read_text(encoding="utf-8"))
-
-# The matrix unit looks for its BLAS beside this package, but environments that build on others keep the two apart.
-if (_blas := find_spec("scipy_openblas32")) and _blas.origin:
-    os.environ.setdefault("ASCENDSTEP_BLAS", str(Path(_blas.origin).parent / "lib/libscipy_openblas.so"))
 
 _ERRORS: dict[int, type[Error]] = {
     PARAM_NULLPTR: ArgumentError,
@@ -54,6 +49,8 @@ class Library:
             self._handles = [ffi.dlopen(str(file), self._flags) for file in files]
         except OSError as error:
             raise DeviceError(str(error)) from error
+        if hasattr(self, "ascendstepSetBlasPath") and (blas := paths.find_blas()):
+            self.ascendstepSetBlasPath(os.fsencode(blas))
 
     def __getattr__(self, name: str) -> Any:
         for handle in self._handles:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import weakref
 from typing import Any
@@ -12,6 +13,10 @@ from ascendstep.runtime.streams import Stream
 from ascendstep.spec import Spec
 
 _REPEAT_INITIALIZE = 100002
+
+# This guards the open devices and their sets of streams. A fork waits for it, so that no child inherits it held.
+LOCK = threading.RLock()
+os.register_at_fork(before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release)
 
 
 class _Outer(threading.local):
@@ -29,7 +34,9 @@ class Device:
         self.index = index
         self.shares_host_memory = kind == "cpu"
         self.streams: weakref.WeakSet[Stream] = weakref.WeakSet()
-        self.streams_lock = threading.RLock()
+        self.streams_lock = LOCK
+        # This counts every allocation so far, freed or not.
+        self.bytes_allocated = 0
         self._outer = _Outer()
 
         if (status := library.aclInit(ffi.NULL)) != _REPEAT_INITIALIZE:

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import functools
 import os
-import threading
 from collections.abc import Callable
 
 from ascendstep import paths
 from ascendstep.errors import ArgumentError, DeviceError
 from ascendstep.runtime import npu
 from ascendstep.runtime.binding import Library, ffi
-from ascendstep.runtime.device import Device
+from ascendstep.runtime.device import LOCK, Device
 
 INSTRUCTION_SETS = ("portable", "avx2", "avx512")
 
 _devices: dict[str, Device] = {}
-_opening = threading.RLock()
 
 
 def get_device(device: Device | str | None = None) -> Device:
@@ -29,7 +27,7 @@ def get_device(device: Device | str | None = None) -> Device:
         kind, _, variant = name.partition(":")
         if kind not in _OPENERS:
             raise ArgumentError(f"device is {name!r}, but must be cpu, sim, sim:SOC, npu or npu:INDEX")
-        with _opening:
+        with LOCK:
             _devices[name] = _OPENERS[kind](variant)
     return _devices[name]
 

@@ -55,6 +55,7 @@ class Memory:
                 )
         memory = cls(device, int(ffi.cast("uintptr_t", pointer[0])), nbytes)
         memory.is_borrowed = False
+        device.bytes_allocated += nbytes
         weakref.finalize(memory, _free, device, pointer[0]).atexit = False
         return memory
 

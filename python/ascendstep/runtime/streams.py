@@ -20,8 +20,10 @@ from ascendstep.runtime.tensor import Tensor, as_shape, host_array, resolve_devi
 if TYPE_CHECKING:
     from ascendstep.runtime.device import Device
 
-# Enqueued work holds on to its memory, so a stream that nobody waits for must not grow without end.
+# Enqueued work holds on to its memory, so a stream that nobody waits for must not grow without end. The bytes are
+# those allocated since its oldest work was enqueued. A loop that reuses its tensors therefore never waits for them.
 _MAX_BACKLOG = 256
+_MAX_BACKLOG_BYTES = 256 << 20
 _DEVICE_TO_DEVICE = 3
 
 
@@ -56,6 +58,7 @@ class Stream:
         self.device = device
         self._in_use: dict[int, object] = {}
         self._tickets = itertools.count()
+        self._allocated_when_idle = 0
         with device.streams_lock:
             device.streams.add(self)
 
@@ -133,8 +136,11 @@ class Stream:
     def keep(self, resources: object) -> None:
         """Keeps `resources` alive until the work enqueued so far has run."""
         if not self.device.shares_host_memory:
+            allocated = self.device.bytes_allocated
+            if not self._in_use:
+                self._allocated_when_idle = allocated
             self._in_use[next(self._tickets)] = resources
-            if len(self._in_use) > _MAX_BACKLOG:
+            if len(self._in_use) > _MAX_BACKLOG or allocated - self._allocated_when_idle > _MAX_BACKLOG_BYTES:
                 self.synchronize()
 
 
