@@ -173,5 +173,5 @@ def test_the_deepest_ramp_that_can_be_built_can_be_read():
 
 
 def test_the_manual_s_examples_hold():
-    result = doctest.testfile("../docs/schedules.md", encoding="utf-8")
+    result = doctest.testfile("../../docs/schedules.md", encoding="utf-8")
     assert result.attempted and not result.failed

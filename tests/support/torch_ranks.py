@@ -191,6 +191,23 @@ def partial_gradients(kind, rank, folder):
     return optimizer.grad_norm
 
 
+def dropout_of_dtensors(rank):
+    """Returns the whole input, result and gradient for each placement."""
+    from torch.distributed.tensor import DTensor, Partial, Replicate, Shard
+
+    from ascendstep.torch import dropout
+
+    mesh, results = dist.init_device_mesh(device(), (2,)), {}
+    # Equal seeds must not give shards one mask, and different seeds must not give replicas two.
+    for name, placement, seed in (("shard", Shard(1), 0), ("replica", Replicate(), rank), ("partial", Partial(), rank)):
+        torch.manual_seed(seed)
+        x = DTensor.from_local(torch.ones(4, 50, device=device()), mesh, [placement]).requires_grad_()
+        y = dropout(x)
+        y.full_tensor().sum().backward()
+        results[f"dropout_{name}", None] = [x.full_tensor().detach(), y.full_tensor().detach(), x.grad.full_tensor()]
+    return results
+
+
 SCENARIOS = [
     ddp,
     zero,
@@ -216,6 +233,7 @@ def main(rank, folder, backend):
     dist.init_process_group(backend, store, datetime.timedelta(seconds=120), world_size=2, rank=rank)
     results = {(run.__name__, kind): run(kind, rank, folder) for run in SCENARIOS for kind in KINDS}
     results |= {(run.__name__, "Shampoo"): run(rank, folder) for run in shampoo_ranks.SCENARIOS}
+    results |= dropout_of_dtensors(rank)
     torch.save(results, folder / f"rank{rank}.pt")
     dist.barrier()
     dist.destroy_process_group()

@@ -1,10 +1,13 @@
+import copy
 import io
+import pickle
 
 import pytest
 import torch
+from torch.optim.lr_scheduler import ChainedScheduler, ConstantLR, ExponentialLR, LinearLR, SequentialLR
 
 from ascendstep.schedules import FixedSchedule, Schedule, StepSchedule
-from ascendstep.torch import ScheduleLR
+from ascendstep.torch import AdamW, ScheduleLR
 
 
 def optimizer(groups=1, lr=9.0):
@@ -67,7 +70,7 @@ def test_version_1_of_the_state_opens():
     assert scheduler.get_last_lr() == rates(scheduler, 1) == [0.125]
 
 
-@pytest.mark.parametrize("state", [{"version": 2, "last_epoch": 3}, {"version": 1, "last_epoch": -4}, {}])
+@pytest.mark.parametrize("state", [{"version": 2, "last_epoch": 3}, {"version": 1, "last_epoch": 0.5}, {}])
 def test_bad_state_changes_nothing(state):
     scheduler = ScheduleLR(optimizer(), halving(1))
     with pytest.raises(ValueError, match="the state"):
@@ -86,3 +89,50 @@ def test_bad_state_changes_nothing(state):
 def test_bad_arguments(arguments, message):
     with pytest.raises(ValueError, match=message):
         ScheduleLR(optimizer(), *arguments)
+
+
+COMBINED = {
+    "alone": lambda o: ScheduleLR(o, halving(2)),
+    "first": lambda o: SequentialLR(o, [ScheduleLR(o, halving(1)), ExponentialLR(o, 0.9)], [3]),
+    "then its first rate": lambda o: SequentialLR(o, [ScheduleLR(o, halving(1)), ConstantLR(o, 1.0)], [3]),
+    "second": lambda o: SequentialLR(o, [LinearLR(o, 0.1, total_iters=3), ScheduleLR(o, halving(1))], [3]),
+    "chained": lambda o: ChainedScheduler([ScheduleLR(o, halving(2)), ExponentialLR(o, 0.9)]),
+    "nested": lambda o: SequentialLR(o, [COMBINED["second"](o), ScheduleLR(o, halving(3))], [5]),
+}
+
+
+@pytest.mark.parametrize("kind", [torch.optim.SGD, AdamW])
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("combined", COMBINED)
+def test_it_resumes_exactly_in_any_phase_and_order(combined, order, kind):
+    def build():
+        made = kind([{"params": [torch.zeros(1)], "lr": lr} for lr in (1.0, 0.25)])
+        return made, COMBINED[combined](made)
+
+    for saved_at in range(7):
+        first, second = build(), build()
+        rates(first[1], saved_at)
+        for source, target in list(zip(first, second, strict=True))[::order]:
+            target.load_state_dict(copy.deepcopy(source.state_dict()))
+        assert rates(second[1], 6) == rates(first[1], 6)
+
+
+@pytest.mark.parametrize(("given", "expected"), [([4, 0, 8], [0.25, 0, 0.5]), ([0, 0], [0.5, 0.5])])
+def test_groups_keep_their_ratio_to_the_highest(given, expected):
+    scheduler = ScheduleLR(torch.optim.SGD([{"params": [torch.zeros(1)], "lr": lr} for lr in given]), halving(1))
+    rates(scheduler, 1)
+    assert scheduler.get_last_lr() == expected
+
+
+def test_a_group_added_later_keeps_its_ratio():
+    scheduler = ScheduleLR(optimizer(lr=8), halving(1))
+    scheduler.optimizer.add_param_group({"params": [torch.zeros(1)], "lr": 2})
+    assert rates(scheduler, 3)[1:] == [0.125, 0.0625]
+
+
+def test_a_pickle_of_the_first_release_opens():
+    scheduler = ScheduleLR(optimizer(), halving(1))
+    del scheduler._groups
+    scheduler = pickle.loads(pickle.dumps(scheduler))
+    scheduler.load_state_dict({"version": 1, "last_epoch": 3})
+    assert scheduler.optimizer.param_groups[0]["lr"] == 0.125

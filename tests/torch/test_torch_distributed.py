@@ -117,3 +117,11 @@ def test_shampoo_leaves_the_ranks_own_models_alone(results):
 
 def test_shampoo_refuses_sharded_parameters(results):
     assert results("fsdp", "Shampoo")
+
+
+@pytest.mark.parametrize("placement", ["shard", "replica", "partial"])
+def test_dropout_differs_between_shards_and_not_between_replicas(results, placement):
+    x, y, gradient = results(f"dropout_{placement}", None)
+    assert set(gradient.flatten().tolist()) == {0, 2}
+    assert torch.equal(y, x * gradient)
+    assert not torch.equal(*y.chunk(2, dim=1))

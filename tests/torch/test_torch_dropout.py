@@ -1,4 +1,5 @@
 import copy
+import io
 
 import numpy as np
 import pytest
@@ -95,12 +96,81 @@ def test_inference_mode():
         assert set(dropout(torch.ones(200), 0.5).tolist()) == {0, 2}
 
 
-def test_a_compiled_model_gives_the_same_result():
-    model, x = torch.nn.Sequential(torch.nn.Tanh(), Dropout(0.5)), torch.randn(100, requires_grad=True)
-    torch.manual_seed(3)
-    expected = model(x)
-    torch.manual_seed(3)
-    assert torch.equal(torch.compile(model, backend="eager")(x), expected)
+def compiled(model, x):
+    return torch.compile(model, backend="aot_eager", fullgraph=True, dynamic=True)
+
+
+def saved_trace(model, x):
+    file = io.BytesIO()
+    torch.jit.save(torch.jit.trace(model, x[:7], check_trace=False), file)
+    return torch.jit.load(io.BytesIO(file.getvalue()))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+@pytest.mark.parametrize(
+    "record",
+    [
+        compiled,
+        saved_trace,
+        lambda model, x: torch.export.export(model, (x,)).module(),
+        lambda model, x: torch.fx.symbolic_trace(model),
+    ],
+    ids=["compile", "trace", "export", "fx"],
+)
+def test_a_recorded_model_draws_the_same_masks_in_each_run(record):
+    def two_runs(model):
+        torch.manual_seed(3)
+        return [(y := model(x), *torch.autograd.grad(y.sum(), x)) for _ in range(2)]
+
+    model = torch.nn.Sequential(Dropout(0.25), torch.nn.Identity(), Dropout(0.5, inplace=True))
+    x = torch.randn(300, requires_grad=True)
+    torch.testing.assert_close(two_runs(record(model, x)), two_runs(model), rtol=0, atol=0)
+
+
+def test_a_compiled_checkpoint_draws_the_same_mask():
+    x = torch.ones(300, requires_grad=True)
+    y = compiled(lambda x: checkpoint(lambda x: dropout(x) - 4 * dropout(x), x, use_reentrant=False), x)(x)
+    assert set(y.tolist()) == {0, 2, -6, -8}
+    assert torch.equal(torch.autograd.grad(y.sum(), x)[0], y)
+
+
+@pytest.mark.parametrize(("randomness", "masks"), [("same", 1), ("different", 3)])
+def test_vmap_of_grad(randomness, masks):
+    def loss(x):
+        y = dropout(x, 0.5)
+        return y.sum(), y
+
+    x = torch.rand(10, 3, 20) + 1
+    gradients, y = torch.vmap(torch.func.grad(loss, has_aux=True), in_dims=1, randomness=randomness)(x)
+    assert torch.equal(y, gradients * x.movedim(1, 0))
+    assert set(gradients.flatten().tolist()) == {0, 2}
+    assert len(gradients.unique(dim=0)) == masks
+
+
+def test_vmap_refuses_randomness_by_default():
+    with pytest.raises(RuntimeError, match="randomness"):
+        torch.vmap(dropout)(torch.ones(2, 5))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_forward_mode():
+    y, tangent = torch.func.jvp(dropout, (torch.ones(200),), (torch.full((200,), 3.0),))
+    assert y.any()
+    assert torch.equal(tangent, 3 * y)
+
+
+def test_a_gradient_penalty_through_abs():
+    x, weight = torch.ones(200, requires_grad=True), torch.ones(200, requires_grad=True)
+    y = dropout(x * weight)
+    torch.autograd.grad(y.abs().sum(), x, create_graph=True)[0].square().sum().backward()
+    assert torch.equal(weight.grad, 2 * y.square())
+
+
+def test_in_place_on_a_leaf_is_refused_as_in_torch():
+    x = torch.ones(3, requires_grad=True)
+    with pytest.raises(RuntimeError, match="a leaf Variable"):
+        dropout(x, inplace=True)
+    assert x.tolist() == [1, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -110,8 +180,6 @@ def test_a_compiled_model_gives_the_same_result():
         (torch.ones(3), {"p": "0.5"}, "p is '0.5'"),
         (torch.ones(3, dtype=torch.float64), {}, "input is torch.float64"),
         (torch.ones(3).to_sparse(), {}, "must be dense"),
-        (torch.ones(3, requires_grad=True), {"inplace": True}, "inplace must be False"),
-        (torch.ones(1).expand(3), {"inplace": True}, "inplace must be False"),
     ],
 )
 def test_bad_input_is_refused_and_left_alone(x, options, message):

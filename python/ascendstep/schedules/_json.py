@@ -9,9 +9,10 @@ import reprlib
 from collections.abc import Mapping
 from typing import Any
 
-from ascendstep.errors import ArgumentError
+from ascendstep.errors import ArgumentError, error_context
 from ascendstep.schedules._base import CheckedSchedule, Schedule, ScheduleType
 from ascendstep.schedules._formulas import PolySchedule, StepSchedule
+from ascendstep.schedules._models import Found, find_schedules, is_model_part
 from ascendstep.schedules._piecewise import MAX_NESTED_RAMPS, CycleSchedule, MapSchedule, RampSchedule
 
 _CLASSES: dict[str, Any] = {f"org.nd4j.linalg.schedule.{cls.__name__}": cls for cls in CheckedSchedule.__subclasses__()}
@@ -24,15 +25,47 @@ def to_json(schedule: Schedule) -> str:
     return json.dumps(_encode(schedule), indent=2)
 
 
-def from_json(text: str | bytes) -> Schedule:
-    """The schedule that DL4J or `Schedule.to_json` wrote. As in DL4J, fields that are not needed are ignored."""
+def from_json(text: str | bytes, *, at: str | None = None) -> Schedule:
+    """Reads a schedule, or the one in a DL4J model's `configuration.json` or in one of its updaters.
+
+    If a model has several different schedules, the error says where they are. `at` then chooses one, by its path, the
+    start of its path or its layer's name. As in DL4J, fields that are not needed are ignored.
+    """
     try:
         document = json.loads(text.encode() if isinstance(text, str) else text, object_pairs_hook=_without_repeats)
     except RecursionError:
         raise ArgumentError(_TOO_DEEP) from None
     except (TypeError, ValueError) as error:
         raise ArgumentError(f"cannot read the schedule's JSON: {error}") from None
+    if is_model_part(document):
+        return _choose(list(find_schedules(document)), at)
+    if at is not None:
+        raise ArgumentError(f"at is {at!r}, but the JSON is not a model or an updater, so there is nothing to choose")
     return _decode(document, depth=0)
+
+
+def _choose(found: list[Found], at: str | None) -> Schedule:
+    if not found:
+        raise ArgumentError("the JSON holds no schedule, and no updater with a learning rate")
+    usual = [one for one in found if not one.is_setting]
+    chosen = [one for one in found if one.path == at] or [
+        one for one in usual if at in (None, one.layer) or one.path.startswith(f"{at}/")
+    ]
+    if not chosen or (at is None and not any(one.is_learning_rate for one in chosen)):
+        problem = "the JSON holds no learning rate" if at is None else f"there is no schedule at {at!r}"
+        raise ArgumentError(f"{problem}. Choose with at=, from: {_listed(usual or found)}")
+    places: dict[Schedule, list[Found]] = {}
+    for one in chosen:
+        with error_context(str(one)):
+            places.setdefault(_decode(one.document, depth=0), []).append(one)
+    if len(places) > 1:
+        lines = "".join(f"\n  {schedule!r}\n    at {_listed(where)}" for schedule, where in places.items())
+        raise ArgumentError(f"the JSON holds {len(places)} different schedules. Choose one with at=:{lines}")
+    return next(iter(places))
+
+
+def _listed(found: list[Found], most: int = 4) -> str:
+    return ", ".join(map(str, found[:most])) + (f" and {len(found) - most} more" if len(found) > most else "")
 
 
 def _java_names(cls: Any) -> dict[str, str]:

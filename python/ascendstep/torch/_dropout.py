@@ -7,17 +7,13 @@ from typing import Any
 
 import torch
 
-from ascendstep import ops
 from ascendstep.errors import PARAM_INVALID, ArgumentError
-from ascendstep.launch.operands import as_operand
 from ascendstep.runtime.device import Device
-from ascendstep.spec import mask_bytes
-from ascendstep.torch.placement import device_for
+from ascendstep.torch._dropout_ops import do_mask, gen_mask
 
 _DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 
 
-@torch._disable_dynamo  # type: ignore[attr-defined]
 def dropout(
     input: torch.Tensor,
     p: float = 0.5,
@@ -31,14 +27,18 @@ def dropout(
     The mask comes from torch's generator for the tensor's device, so it follows `torch.manual_seed`, and activation
     checkpointing draws it again. `device="sim"` runs CPU tensors through the simulator.
     """
+    if isinstance(input, torch.fx.Proxy):
+        return torch.overrides.handle_torch_function(dropout, (input,), input, p, training, inplace, device=device)
     _check_rate(p)
     if not training or p == 0:
         return input
-    _check_input(input, inplace)
-    device = device_for(input, device)
-    mask = torch.empty(mask_bytes(input.numel()), dtype=torch.uint8, device=input.device)
-    ops.dropout_gen_mask_v2([input.numel()], p, *_next_position(input.device), out=mask, device=device)
-    return _masked(input, mask, p, inplace, device)
+    _check_input(input)
+    p, name = float(p), None if device is None else str(device)
+    if hasattr(input, "device_mesh"):
+        result = _dropout_of_dtensor(input, p, name)
+    else:
+        result = do_mask(input, _draw_mask(input, p, 0, name), p, name)
+    return input.copy_(result) if inplace else result
 
 
 class Dropout(torch.nn.Dropout):
@@ -54,47 +54,49 @@ class Dropout(torch.nn.Dropout):
         return dropout(input, self.p, self.training, self.inplace, device=self.kernel_device)
 
 
-class _DoMask(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        ctx: Any, x: torch.Tensor, mask: torch.Tensor, p: float, inplace: bool, device: Device | str | None
-    ) -> torch.Tensor:
-        ctx.save_for_backward(mask)
-        ctx.p, ctx.device = p, device
-        source = x.contiguous()
-        result = source if inplace or source is not x else _empty_like(source)
-        # The kernel is elementwise, so torch's ranks above 8 need only another view.
-        ops.dropout_do_mask(source.view(-1), mask, p, out=result.view(-1), device=device)
-        if not inplace:
-            return result
-        ctx.mark_dirty(x)
-        return x if result is x else x.copy_(result)
+def _dropout_of_dtensor(x: Any, p: float, device: str | None) -> Any:
+    """Gives each shard a mask of its own, and each replica the mask of the first, however the ranks were seeded."""
+    from torch.distributed._functional_collectives import broadcast, wait_tensor
+    from torch.distributed.tensor import DTensor, Replicate
 
-    @staticmethod
-    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        # The map is its own adjoint, which gives higher derivatives too.
-        return _masked(gradients[0], ctx.saved_tensors[0], ctx.p, False, ctx.device), None, None, None, None
-
-
-def _masked(x: torch.Tensor, mask: torch.Tensor, p: float, inplace: bool, device: Device | str | None) -> torch.Tensor:
-    result: torch.Tensor = _DoMask.apply(x, mask, p, inplace, device)  # type: ignore[no-untyped-call]
-    return result
+    mesh = x.device_mesh
+    if (coordinate := mesh.get_coordinate()) is None:
+        return x
+    placements = [Replicate() if placement.is_partial() else placement for placement in x.placements]
+    local, shard = x.redistribute(mesh, placements).to_local(), 0
+    for dim, placement in enumerate(placements):
+        if not placement.is_replicate():
+            shard = shard * mesh.size(dim) + coordinate[dim]
+    mask = _draw_mask(local, p, shard, device)
+    for dim, placement in enumerate(placements):
+        if placement.is_replicate() and mesh.size(dim) > 1:
+            # Sending the seed would be less to send, but the host would have to wait for it.
+            mask = wait_tensor(broadcast(mask, 0, (mesh, dim)))
+    strides = torch.empty(x.shape, device="meta").stride()
+    return DTensor.from_local(do_mask(local, mask, p, device), mesh, placements, shape=x.shape, stride=strides)
 
 
-def _empty_like(x: torch.Tensor) -> torch.Tensor:
-    operand = as_operand("input", x)
-    result: torch.Tensor = operand.new(operand.shape, operand.dtype)
-    return result
-
-
-def _next_position(device: torch.device) -> tuple[int, int]:
-    """A Philox seed and offset."""
-    if device.type == "npu":
+def _draw_mask(x: torch.Tensor, p: float, shard: int, device: str | None) -> torch.Tensor:
+    if x.device.type == "npu" and not _is_traced():
         from ascendstep.torch_npu._random import next_philox_position
 
-        return next_philox_position(device)
-    # The CPU's generator has no offset, so each mask gets a key of its own.
-    return int(torch.randint(2**63 - 1, (), device="cpu")), 0
+        number, offset = next_philox_position(x.device)
+        seed = torch.tensor(number, device="cpu")
+    else:
+        # torch knows that `randint` is random, so it draws again in each run of a graph, and follows vmap's options.
+        seed, offset = torch.randint(2**63 - 1, (), device=x.device), 0
+    mask: torch.Tensor = gen_mask(x.detach(), p, seed, offset, shard, device)
+    return mask
+
+
+def _is_traced() -> bool:
+    """Returns whether a seed that Python reads now would be reused, by a recorded graph or by vmap's samples."""
+    return (
+        torch.compiler.is_compiling()
+        or torch._C._get_tracing_state() is not None
+        or torch._C._are_functorch_transforms_active()
+        or torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is not None
+    )
 
 
 def _check_rate(p: float) -> None:
@@ -102,18 +104,13 @@ def _check_rate(p: float) -> None:
         raise ArgumentError(f"dropout: p is {p!r}, but must be in [0, 1]", PARAM_INVALID)
 
 
-def _check_input(x: torch.Tensor, inplace: bool) -> None:
+def _check_input(x: torch.Tensor) -> None:
     if not isinstance(x, torch.Tensor):
         problem = f"input is a {type(x).__name__}, but must be a torch tensor"
     elif x.dtype not in _DTYPES:
         problem = f"input is {x.dtype}, but must be float32, float16 or bfloat16"
-    elif x.layout != torch.strided or x.is_nested or x.device.type not in ("cpu", "npu"):
+    elif x.layout != torch.strided or x.is_nested or x.device.type not in ("cpu", "npu", "meta"):
         problem = f"input is a {x.layout} tensor on {x.device}, but must be dense and on the CPU or an NPU"
-    elif inplace and torch.is_grad_enabled() and x.requires_grad and (x if x._base is None else x._base).is_leaf:
-        # Autograd would refuse this only after the kernel had changed it.
-        problem = "input is a leaf that requires a gradient, or a view of one, so inplace must be False"
-    elif inplace and any(stride == 0 and length > 1 for length, stride in zip(x.shape, x.stride(), strict=True)):
-        problem = "input repeats its elements, so inplace must be False"
     else:
         return
     raise ArgumentError(f"dropout: {problem}", PARAM_INVALID)

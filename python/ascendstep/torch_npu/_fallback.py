@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from ascendstep.launch.torch_npu_operand import PLAIN_FORMATS
+from ascendstep.torch_npu._formats import simulate_cast_to_plain
 from ascendstep.torch_npu._on_cpu import OnCpu
 from ascendstep.torch_npu._overrides import override
 from ascendstep.torch_npu._recurrent import gru_cell, lstm_cell
@@ -50,6 +51,8 @@ def _format_cast(tensor: torch.Tensor, acl_format: int, **dtypes: int | None) ->
     """Tensors stay plain, as on an NPU with `allow_internal_format` off. `Module.npu()` asks for private formats."""
     if any(dtype is not None for dtype in dtypes.values()):
         _refuse("npu::npu_format_cast to another dtype")
+    if acl_format in PLAIN_FORMATS and torch.ops.npu.get_npu_format(tensor) not in PLAIN_FORMATS:
+        tensor = simulate_cast_to_plain(tensor)
     return torch.ops.npu._npu_format_cast(tensor, acl_format) if acl_format in PLAIN_FORMATS else tensor
 
 

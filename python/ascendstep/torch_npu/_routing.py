@@ -13,6 +13,7 @@ from torch import Tensor
 from ascendstep import ops
 from ascendstep.errors import PARAM_INVALID, ArgumentError
 from ascendstep.spec import mask_bytes
+from ascendstep.torch_npu._formats import in_plain_format
 from ascendstep.torch_npu._overrides import override
 from ascendstep.torch_npu._random import next_philox_position
 
@@ -28,7 +29,7 @@ def route_legacy_calls() -> None:
 def route_aclnn_calls() -> None:
     override("npu::_npu_dropout_gen_mask.Tensor", _gen_mask)
     override("npu::_npu_dropout", _dropout)
-    override("npu::npu_dropout_backward", ops.dropout_do_mask)
+    override("npu::npu_dropout_backward", _dropout_backward)
     # torch_npu's versions of these two call the others directly, not through the dispatcher.
     override("aten::native_dropout", _native_dropout)
     override("aten::native_dropout_backward", _native_dropout_backward)
@@ -49,7 +50,11 @@ def _gen_mask(like: Tensor, size: Sequence[int], prob: float, seed: int, offset:
 
 
 def _do_mask(x: Tensor, mask: Tensor, prob: float) -> tuple[Tensor, Tensor]:
-    return ops.dropout_do_mask(x, mask, prob), mask
+    return ops.dropout_do_mask(in_plain_format(x), mask, prob), mask
+
+
+def _dropout_backward(gradient: Tensor, mask: Tensor, prob: float) -> Tensor:
+    return _do_mask(gradient, mask, prob)[0]
 
 
 def _dropout(x: Tensor, prob: float) -> tuple[Tensor, Tensor]:
@@ -67,4 +72,4 @@ def _native_dropout(x: Tensor, prob: float, train: bool | None) -> tuple[Tensor,
 def _native_dropout_backward(gradient: Tensor, mask: Tensor, scale: float) -> Any:
     if scale == 1:
         return gradient.clone()
-    return torch.zeros_like(gradient) if scale == 0 else ops.dropout_do_mask(gradient, mask, 1 - 1 / scale)
+    return torch.zeros_like(gradient) if scale == 0 else _dropout_backward(gradient, mask, 1 - 1 / scale)
