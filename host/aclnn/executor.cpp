@@ -18,6 +18,14 @@ struct Executor {
     bool repeatable = false;
 };
 
+std::atomic<uint64_t> planCount{0};
+std::atomic<uint64_t> largestArguments{0};
+
+void NoteArguments(uint64_t bytes) {
+    for (uint64_t seen = largestArguments; seen < bytes && !largestArguments.compare_exchange_weak(seen, bytes);) {
+    }
+}
+
 Handles<Executor>& Executors() { return Global<Handles<Executor>>(); }
 
 std::shared_ptr<Executor> FindExecutor(aclOpExecutor* handle) {
@@ -56,10 +64,21 @@ void CheckWorkspace(const Plan& plan, void* workspace, uint64_t workspaceSize) {
 
 enum class Side { kInputs, kOutputs, kBoth };
 
-std::vector<KernelParameter> ParametersOf(const Plan& plan, Side side) {
-    const auto firstOutput = plan.parameters.begin() + plan.op->definition->inputs.size();
-    return {side == Side::kOutputs ? firstOutput : plan.parameters.begin(),
-            side == Side::kInputs ? firstOutput : plan.parameters.end()};
+struct Parameters {
+    const KernelParameter* first;
+    const KernelParameter* last;
+
+    const KernelParameter* begin() const { return first; }
+    const KernelParameter* end() const { return last; }
+    size_t size() const { return last - first; }
+    const KernelParameter& operator[](size_t index) const { return first[index]; }
+};
+
+Parameters ParametersOf(const Plan& plan, Side side) {
+    const KernelParameter* first = plan.parameters.data();
+    const KernelParameter* firstOutput = first + plan.op->definition->inputs.size();
+    return {side == Side::kOutputs ? firstOutput : first,
+            side == Side::kInputs ? firstOutput : first + plan.parameters.size()};
 }
 
 void Rebind(Executor& executor, size_t operand, const aclTensor* tensor, void* addr) {
@@ -89,7 +108,7 @@ aclnnStatus RebindListItem(const char* function, aclOpExecutor* handle, Side sid
     return Guard(function, [&] {
         const auto executor = FindExecutor(handle);
         const aclTensorList& list = Required(tensors, "tensors", ACLNN_ERR_PARAM_NULLPTR);
-        const std::vector<KernelParameter> parameters = ParametersOf(*executor->plan, side);
+        const Parameters parameters = ParametersOf(*executor->plan, side);
         if (irIndex >= parameters.size() || !parameters[irIndex].isList ||
             relativeIndex >= std::min<size_t>(parameters[irIndex].count, list.Size())) {
             Fail(ACLNN_ERR_PARAM_INVALID, "there is no list at index ", irIndex, " with a tensor ", relativeIndex);
@@ -115,6 +134,7 @@ aclnnStatus PlanOperator(const char* opType, std::initializer_list<OperatorArgum
         CheckAddresses(*made->plan, made->addresses, true);
         *workspaceSize = made->plan->workspaceBytes;
         *executor = static_cast<aclOpExecutor*>(Executors().Add(std::move(made)));
+        ++planCount;
     });
 }
 
@@ -140,6 +160,7 @@ aclnnStatus LaunchOperator(const char* opType, void* workspace, uint64_t workspa
             RunPlan(*plan, addresses, workspace);
         });
         ++plan.op->launches;
+        NoteArguments(plan.argumentBytes);
     });
 }
 
@@ -148,6 +169,10 @@ Tiling TilingOf(aclOpExecutor* executor) { return FindExecutor(executor)->plan->
 }  // namespace ascendstep
 
 using namespace ascendstep;
+
+uint64_t ascendstepPlanCount() { return planCount; }
+
+uint64_t ascendstepTakeLargestArguments() { return largestArguments.exchange(0); }
 
 aclError ascendstepGetTiling(aclOpExecutor* executor, uint32_t* blockDim, void* data, size_t capacity) {
     return Guard(__func__, [&] {

@@ -31,7 +31,10 @@ public:
         }
         if (next_ != end_) Fail(ACLNN_ERR_INNER, "there are more arguments than the OpDef declares");
         plan_.tiling = CheckAndTile(*plan_.op, node_, backend::Platform(plan_.device));
-        if (plan_.tiling) LayOutWorkspace();
+        if (plan_.tiling) {
+            LayOutWorkspace();
+            CountArgumentBytes();
+        }
         return std::move(plan_);
     }
 
@@ -107,6 +110,20 @@ private:
             operand.stagingOffset = AlignUp(plan_.workspaceBytes, kAlignment);
             plan_.workspaceBytes = operand.stagingOffset + operand.layout.DenseBytes();
         }
+    }
+
+    // CANN reserves 44 words and the tiling data, two words for each parameter, and for each list two words more and
+    // every tensor's rank, dimensions and address.
+    void CountArgumentBytes() {
+        size_t words = 44 + 2 * plan_.parameters.size();
+        for (const KernelParameter& parameter : plan_.parameters) {
+            if (!parameter.isList) continue;
+            words += 2;
+            for (size_t i = 0; i < parameter.count; ++i) {
+                words += 2 + std::max<size_t>(plan_.operands[parameter.first + i].shape.GetDimNum(), 1);
+            }
+        }
+        plan_.argumentBytes = words * sizeof(uint64_t) + AlignUp(plan_.tiling->data.size(), sizeof(uint64_t));
     }
 
     const OperatorArgument* next_;

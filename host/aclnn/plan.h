@@ -37,6 +37,8 @@ struct Plan {
     // None if there is nothing to launch.
     std::optional<Tiling> tiling;
     size_t workspaceBytes = 0;
+    // The size of the launch's arguments on CANN.
+    size_t argumentBytes = 0;
 };
 
 // The address of each operand's first element. They are apart from the plan because they can be rebound.

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterator
-
 PARAM_NULLPTR = 161001
 PARAM_INVALID = 161002
 
@@ -33,10 +30,16 @@ class KernelError(DeviceError):
     """A kernel failed while it ran. On `sim` the message is the simulator's report."""
 
 
-@contextlib.contextmanager
-def error_context(function: str) -> Iterator[None]:
+class error_context:
     """Puts the name of `function` in front of the message of an `ArgumentError`."""
-    try:
-        yield
-    except ArgumentError as error:
-        raise ArgumentError(f"{function}: {error}", error.status) from None
+
+    # This is a class because every call of an operator enters one, and a generator would cost three times as much.
+    def __init__(self, function: str) -> None:
+        self._function = function
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, ArgumentError):
+            raise ArgumentError(f"{self._function}: {error}", error.status) from None

@@ -81,14 +81,41 @@ class Function:
 
 
 @dataclass(frozen=True, eq=False)
-class Spec:
+class Signature:
+    """An operator's parameters. This is all that is known of one that has only a C prototype."""
+
     name: str
+    parameters: Sequence[Parameter]
+
+    @functools.cached_property
+    def tensors(self) -> Sequence[Parameter]:
+        return [parameter for parameter in self.parameters if parameter.is_tensor]
+
+    @functools.cached_property
+    def inputs(self) -> Sequence[Parameter]:
+        """The OpDef's inputs. An operator with none declares its outputs in place, as CANN's own generators do."""
+        return [parameter for parameter in self.tensors if parameter.access != "write"] or self.tensors
+
+    @functools.cached_property
+    def outputs(self) -> Sequence[Parameter]:
+        return [parameter for parameter in self.tensors if parameter.is_output]
+
+    @functools.cached_property
+    def leader(self) -> Parameter | None:
+        """The parameter that decides the dtype T."""
+        return next((parameter for parameter in self.tensors if parameter.dtype == "T"), None)
+
+    def parameter(self, name: str) -> Parameter:
+        return next(parameter for parameter in self.parameters if parameter.name == name)
+
+
+@dataclass(frozen=True, eq=False)
+class Spec(Signature):
     aclnn: str
     header: str
     summary: str
     description: str
     dtypes: Sequence[str]
-    parameters: Sequence[Parameter]
     attributes: Sequence[Attribute]
     functions: Mapping[str, Function]
     tolerance: Mapping[str, Any]
@@ -108,18 +135,6 @@ class Spec:
     def kernel(self) -> str:
         """The kernel's file and function, which CANN derives from the op type."""
         return snake_case(self.op_type)
-
-    @functools.cached_property
-    def tensors(self) -> Sequence[Parameter]:
-        return [parameter for parameter in self.parameters if parameter.is_tensor]
-
-    @functools.cached_property
-    def leader(self) -> Parameter | None:
-        """The parameter that decides the dtype T."""
-        return next((parameter for parameter in self.tensors if parameter.dtype == "T"), None)
-
-    def parameter(self, name: str) -> Parameter:
-        return next(parameter for parameter in self.parameters if parameter.name == name)
 
 
 def _stem(name: str) -> str:

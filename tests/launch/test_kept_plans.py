@@ -1,5 +1,6 @@
-"""A repeated `ops.apply_adam_w` on cpu skips its planning, which must never show."""
+"""A repeated call of an `ops` function makes no new plan, which must never show."""
 
+import contextlib
 import weakref
 
 import numpy as np
@@ -9,6 +10,8 @@ import torch
 import ascendstep
 from ascendstep import ops
 from ascendstep.dtypes import bfloat16
+from ascendstep.launch.call import forget_calls
+from ascendstep.launch.counts import counting
 
 KINDS = {
     "numpy": np.copy,
@@ -27,8 +30,10 @@ def step(tensors, t=1, lr=0.125, **options):
 
 
 def warmed(tensors):
-    for _ in range(3):
+    step(tensors)
+    with counting("cpu") as counts:
         step(tensors)
+    assert counts.plans == 0
     return tensors
 
 
@@ -42,12 +47,16 @@ def as_floats(tensor):
 @pytest.mark.parametrize("kind", KINDS)
 def test_numbers_flags_and_gradients_may_change(kind, dtype):
     tensors, expected = list(map(KINDS[kind], state(dtype))), state(dtype)
-    for t in range(12):
-        if t == 8:
-            expected[3] = -expected[3]
-            tensors[3] = KINDS[kind](expected[3])
-        step(tensors, t, 0.1 / (t + 1), maximize=t >= 4)
-        step(expected, t, 0.1 / (t + 1), maximize=t >= 4, device="sim")
+    forget_calls()
+    with counting("cpu") as counts:
+        for t in range(12):
+            if t == 8:
+                expected[3] = -expected[3]
+                tensors[3] = KINDS[kind](expected[3])
+            step(tensors, t, 0.1 / (t + 1), maximize=t >= 4)
+            step(expected, t, 0.1 / (t + 1), maximize=t >= 4, device="sim")
+    # Only the flag needs a second plan.
+    assert (counts.plans, counts.launches) == (2, 12)
     assert list(map(as_floats, tensors)) == list(map(as_floats, expected))
 
 
@@ -95,3 +104,38 @@ def test_autograd_sees_each_write():
 def test_no_tensor_is_kept_alive():
     reference = weakref.ref(warmed(state())[0])
     assert reference() is None
+
+
+def test_changes_in_place_are_noticed():
+    tensors = warmed([torch.tensor(array) for array in state()])
+    with pytest.raises(ValueError, match="grad is a lazy negation"):
+        step([*tensors[:3], torch._neg_view(tensors[3])])
+    tensors[1].data = tensors[1].data[:2]
+    with pytest.raises(ValueError, match="m has shape"):
+        step(tensors)
+    tensors[0].data = tensors[0].data.view(torch.int32)
+    with pytest.raises(ValueError, match="var is int32"):
+        step(tensors)
+
+
+def test_moved_tensors_are_checked_for_overlap():
+    warmed(state())
+    block = np.ones(48, "f4")
+    with pytest.raises(ValueError, match="var and grad overlap"):
+        step([block[:24].reshape(4, 6), *state()[1:3], block[23:47].reshape(4, 6)])
+    assert (block == 1).all()
+
+
+def test_an_attribute_that_changes_in_place_is_noticed():
+    x, mask, prob = np.ones(8, "f4"), np.full(16, 255, "u1"), torch.tensor(0.5)
+    assert ops.dropout_do_mask(x, mask, prob, device="cpu")[0] == 2
+    assert ops.dropout_do_mask(x, mask, prob.fill_(0.75), device="cpu")[0] == 4
+
+
+@pytest.mark.parametrize(
+    ("dtype", "beta", "refused"), [(bfloat16, 0.998, True), (bfloat16, 0.996, False), ("f2", 0.9997, True)]
+)
+def test_a_beta_must_keep_its_distance_from_one(dtype, beta, refused):
+    var, m, v, grad = state(dtype)
+    with pytest.raises(ValueError, match=f"beta2 is {beta}, which becomes") if refused else contextlib.nullcontext():
+        ops.apply_adam_w(var, m, v, 1, 1, 0.1, 0, 0.9, beta, 1e-3, grad, device="cpu")

@@ -16,6 +16,12 @@ ACL_FUNC_VISIBILITY uint64_t ascendstepLiveObjects(void);
 // How many kernels phase two has enqueued.
 ACL_FUNC_VISIBILITY uint64_t ascendstepLaunchCount(void);
 
+// How many executors phase one has made.
+ACL_FUNC_VISIBILITY uint64_t ascendstepPlanCount(void);
+
+// The most bytes of arguments that CANN would have passed to one launch, since the last call of this function.
+ACL_FUNC_VISIBILITY uint64_t ascendstepTakeLargestArguments(void);
+
 // The block count that phase one chose for `executor`, and its tiling data, as far as `capacity` bytes.
 ACL_FUNC_VISIBILITY aclError ascendstepGetTiling(aclOpExecutor* executor, uint32_t* blockDim, void* data,
                                                  size_t capacity);

@@ -11,16 +11,15 @@ from ascendstep import paths
 from ascendstep.aclnn.prototypes import Argument, Prototype, find_prototype, parse_prototype
 from ascendstep.aclnn.raw import phase_one, phase_two
 from ascendstep.errors import ArgumentError, DeviceError, error_context
-from ascendstep.launch.arguments import as_list, is_convertible
-from ascendstep.launch.call import place
-from ascendstep.launch.operands import Operand, as_operand
+from ascendstep.launch.arguments import is_convertible
 from ascendstep.launch.pair import Pair
+from ascendstep.launch.prepared import PreparedCall
+from ascendstep.launch.slots import with_lists
 from ascendstep.runtime.binding import Library
 from ascendstep.runtime.cann.toolkit import find_toolkit
 from ascendstep.runtime.device import Device
 from ascendstep.runtime.streams import Stream
-from ascendstep.runtime.tensor import Tensor
-from ascendstep.spec import specs
+from ascendstep.spec import Parameter, Signature, specs
 
 
 def bind(operator: str, *, library: str | os.PathLike[str] | None = None) -> Operator:
@@ -64,6 +63,7 @@ class Operator:
         self.arguments = prototype.arguments
         self.get_workspace_size = phase_one(self.name, self._pair)
         self.launch = phase_two(self.name)
+        self._signature = Signature(self.name, list(map(_as_parameter, self.arguments)))
         self._library = library
         self._pairs: dict[Device, Pair] = {}
 
@@ -76,13 +76,11 @@ class Operator:
             if len(values) != len(self.arguments):
                 names = ", ".join(argument.name for argument in self.arguments)
                 raise ArgumentError(f"given {len(values)} arguments, but takes {len(self.arguments)}: {names}")
-            tensors = _Tensors()
-            taken = list(map(tensors.take, self.arguments, values))
-            device, stream = place(list(tensors.operands.values()), device, stream)
-        pair = self._pair(device)
-        tensors.stage(device)
-        pair.plan(list(map(tensors.on_device, taken))).launch(stream)
-        tensors.deliver()
+            named = {argument.name: value for argument, value in zip(self.arguments, values, strict=True)}
+            named = with_lists(self._signature, named)
+            call = PreparedCall(self._signature, named, device, stream, pair_on=self._pair)
+        call.launch(named, stream)
+        call.mark_written(named)
 
     def _pair(self, device: Device) -> Pair:
         if device not in self._pairs:
@@ -100,57 +98,6 @@ class Operator:
         return device.vendor_library() if device.kind == "npu" else device.library
 
 
-class _Tensors:
-    """The tensors of one call. One that is passed twice goes to the device once."""
-
-    def __init__(self) -> None:
-        self.operands: dict[int, Operand] = {}
-        self._outputs: set[Operand] = set()
-        self._staged: dict[Operand, Tensor] = {}
-        self._copied: list[Operand] = []
-
-    def take(self, argument: Argument, value: Any) -> Any:
-        if value is None or argument.kind not in ("tensor", "tensors"):
-            return value
-        if argument.kind == "tensor":
-            return self._operand(argument, argument.name, value)
-        items = enumerate(as_list(argument.name, value))
-        return _OperandList(self._operand(argument, f"{argument.name}[{index}]", item) for index, item in items)
-
-    def _operand(self, argument: Argument, name: str, value: Any) -> Operand:
-        operand = self.operands.setdefault(id(value), as_operand(name, value))
-        if argument.is_output:
-            if not operand.footprint().flags.writeable:
-                raise ArgumentError(f"{name} is read-only, but is an output")
-            self._outputs.add(operand)
-        return operand
-
-    def stage(self, device: Device) -> None:
-        for operand in self.operands.values():
-            # A device tensor goes as it is, strides and all: what the operator accepts is its own business.
-            tensor = operand.in_place(device, "read")
-            if tensor is None:
-                tensor = operand.copy_to(device)
-                self._copied.append(operand)
-            self._staged[operand] = tensor
-
-    def on_device(self, value: Any) -> Any:
-        if isinstance(value, _OperandList):
-            return [self._staged[operand] for operand in value]
-        return self._staged[value] if isinstance(value, Operand) else value
-
-    def deliver(self) -> None:
-        # Some prototypes declare an output const and name it like an input, so every copy is looked at.
-        changed = [operand for operand in self._copied if operand in self._outputs or self._differs(operand)]
-        for operand in changed:
-            operand.copy_back(self._staged[operand])
-        for operand in self._outputs.union(changed):
-            operand.mark_written()
-
-    def _differs(self, operand: Operand) -> bool:
-        original = operand.footprint().astype(operand.dtype, copy=False)
-        return self._staged[operand].numpy().tobytes() != original.tobytes()
-
-
-class _OperandList(list[Operand]):
-    """Tells a list of tensors from the caller's lists of numbers."""
+def _as_parameter(argument: Argument) -> Parameter:
+    # A prototype does not say whether an output is read too.
+    return Parameter(argument.name, argument.name, argument.kind, "", "update" if argument.is_output else "read")

@@ -40,7 +40,7 @@ def check_aliasing(uses: Sequence[tuple[Operand, bool, int]]) -> None:
                     f"{operand.name} has byte strides {array.strides} that repeat elements, but is an output",
                     PARAM_INVALID,
                 )
-            spans.append(_Use(operand, written, position, array, *_bounds(array)))
+            spans.append(_Use(operand, written, position, array, *bounds_of(array)))
     spans.sort(key=lambda use: use.begin)
     reaching: list[_Use] = []
     for use in spans:
@@ -54,7 +54,8 @@ def check_aliasing(uses: Sequence[tuple[Operand, bool, int]]) -> None:
         reaching.append(use)
 
 
-def _bounds(array: NDArray[Any]) -> tuple[int, int]:
+def bounds_of(array: NDArray[Any]) -> tuple[int, int]:
+    """The lowest address that the array covers, and the one after the highest."""
     first = address_of(array)
     if array.flags.forc:
         return first, first + array.nbytes

@@ -26,6 +26,10 @@ def _refuse(name: str, value: object, expected: str) -> ArgumentError:
     return ArgumentError(f"{name} is {given}, but must be {expected}", PARAM_INVALID)
 
 
+def is_number(value: object) -> bool:
+    return isinstance(value, numbers.Number | np.generic)
+
+
 def as_int64(name: str, value: Any) -> int:
     return _as_integer(name, value, 64, signed=True)
 

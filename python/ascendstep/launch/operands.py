@@ -7,7 +7,7 @@ import functools
 import sys
 import types
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,13 @@ from ascendstep.runtime.huge_pages import prefer_huge_pages
 from ascendstep.runtime.memory import Memory, address_of
 from ascendstep.runtime.tensor import Shape, Tensor, empty, to_device
 from ascendstep.runtime.torch_arrays import from_torch, is_torch
+
+
+class Redirected(NamedTuple):
+    """In place of an updated tensor: start from `source`, leave that alone, and put the result in `out`."""
+
+    source: Any
+    out: Any
 
 
 class Operand(abc.ABC):

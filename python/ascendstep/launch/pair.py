@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
-from ascendstep.errors import PARAM_INVALID, ArgumentError, DeviceError
+from ascendstep.errors import PARAM_INVALID, ArgumentError, DeviceError, error_context
 from ascendstep.launch.arguments import Arguments
 from ascendstep.runtime.binding import Library, ffi
 from ascendstep.runtime.device import Device
@@ -15,6 +15,8 @@ from ascendstep.runtime.memory import Memory
 from ascendstep.runtime.streams import Stream
 from ascendstep.runtime.tensor import Tensor
 from ascendstep.spec import Spec
+
+_MAX_KEPT_WORKSPACE = 1 << 16
 
 
 class Pair:
@@ -39,7 +41,7 @@ class Pair:
         self.phase_one = library.function(f"{name}GetWorkspaceSize", [*types, "uint64_t*", "aclOpExecutor**"])
         self.phase_two = library.function(name, ["void*", "uint64_t", "aclOpExecutor*", "aclrtStream"])
         self._types = types
-        self._foreign = foreign
+        self.foreign = foreign
 
     def plan(self, values: Sequence[Any]) -> Executor:
         """Phase one: checks and plans, and changes nothing."""
@@ -49,7 +51,7 @@ class Pair:
                 + ", ".join(self.parameters),
                 PARAM_INVALID,
             )
-        arguments = Arguments(self.device, formats_by_rank=self._foreign)
+        arguments = Arguments(self.device, formats_by_rank=self.foreign)
         size, handle = ffi.new("uint64_t*"), ffi.new("aclOpExecutor**")
         try:
             converted = self._convert(arguments, values)
@@ -61,10 +63,8 @@ class Pair:
         return Executor(self, handle[0], size[0], arguments)
 
     def _convert(self, arguments: Arguments, values: Sequence[Any]) -> list[Any]:
-        try:
+        with error_context(self.name):
             return list(map(arguments.convert, self._types, self.parameters, values))
-        except ArgumentError as error:
-            raise ArgumentError(f"{self.name}: {error}", error.status) from None
 
 
 @functools.cache
@@ -109,6 +109,7 @@ class Executor:
         self._handle = handle
         self._blocks = [tensor.memory for tensor in arguments.tensors]
         self._repeatable = False
+        self._workspace: Memory | None = None
         # Phase two takes a single-use executor out of this list, and destroys it.
         self._unused = [handle]
         weakref.finalize(self, _discard, pair.device, self._unused, arguments).atexit = False
@@ -129,7 +130,11 @@ class Executor:
     def launch(self, stream: Stream | None = None) -> None:
         """Phase two, with a workspace of its own."""
         stream = stream or self.pair.device.default_stream
-        self.launch_with(stream.allocate(self.workspace_size) if self.workspace_size else None, stream)
+        workspace = self._workspace or (stream.allocate(self.workspace_size) if self.workspace_size else None)
+        self.launch_with(workspace, stream)
+        # On a device that finishes each launch at once, a small workspace is worth keeping for the next.
+        if self._repeatable and stream.device.shares_host_memory and self.workspace_size <= _MAX_KEPT_WORKSPACE:
+            self._workspace = workspace
 
     def launch_with(self, workspace: Tensor | Memory | None, stream: Stream) -> None:
         """Phase two, with the caller's workspace."""

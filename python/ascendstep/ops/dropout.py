@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 from collections.abc import Sequence
 from typing import Any
 
@@ -55,15 +54,11 @@ def dropout_do_mask(
 ) -> Any:
     """`x` / (1 - `prob`) where the mask keeps, and 0 elsewhere. `out` may be `x`."""
     with error_context("dropout_do_mask"):
-        source = as_operand("x", x)
         if out is None:
+            source = as_operand("x", x)
             out = source.new(source.shape, source.dtype)
         run(
-            specs()["dropout_do_mask"],
-            {"x": source, "mask": mask, "prob": prob, "out": out},
-            device,
-            stream,
-            implementation,
+            specs()["dropout_do_mask"], {"x": x, "mask": mask, "prob": prob, "out": out}, device, stream, implementation
         )
     return out
 
@@ -79,4 +74,4 @@ def _new_mask(shape: Sequence[int]) -> Any:
 
 def _signed(value: Any) -> Any:
     """The C pair takes int64 and reads it as unsigned, and torch's seeds are unsigned."""
-    return int(value) - (1 << 64) if isinstance(value, numbers.Integral) and 1 << 63 <= int(value) < 1 << 64 else value
+    return int(value) - (1 << 64) if isinstance(value, int | np.integer) and 1 << 63 <= int(value) < 1 << 64 else value

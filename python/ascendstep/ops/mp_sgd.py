@@ -3,12 +3,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from ascendstep.errors import PARAM_INVALID, ArgumentError, error_context
 from ascendstep.launch.arguments import as_list
-from ascendstep.launch.call import Redirected, run
-from ascendstep.launch.operands import Operand, as_operand
+from ascendstep.launch.call import run
+from ascendstep.launch.operands import Redirected
 from ascendstep.runtime.device import Device
 from ascendstep.runtime.streams import Stream
 from ascendstep.spec import specs
@@ -84,18 +82,6 @@ def _update(
             results = [out] if hasattr(out, "dtype") else as_list("out", out)
             if len(results) != count:
                 raise ArgumentError(f"out has {len(results)} items, but data holds {count} weights", PARAM_INVALID)
-            lists["weights"] = list(map(_written_to, range(count), lists["weights"], results))
+            lists["weights"] = list(map(Redirected, lists["weights"], results))
         run(spec, {"moms": None, **lists, **scalars}, device, stream)
     return results
-
-
-def _written_to(index: int, weight: Any, out: Any) -> Operand | Redirected:
-    source, destination = as_operand(f"weights[{index}]", weight), as_operand(f"out[{index}]", out)
-    if (destination.shape, destination.dtype) != (source.shape, source.dtype):
-        raise ArgumentError(
-            f"{destination.name} is {destination.dtype} of shape {destination.shape}, "
-            f"but must be {source.dtype} of shape {source.shape} like {source.name}",
-            PARAM_INVALID,
-        )
-    # Only a float32 weight is read.
-    return Redirected(source, destination) if source.dtype == np.float32 and out is not weight else destination

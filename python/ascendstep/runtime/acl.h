@@ -64,3 +64,26 @@ aclError ascendstepSimGetDevice(const char* socName, int32_t* deviceId);
 aclError ascendstepGetTiling(aclOpExecutor* executor, uint32_t* blockDim, void* data, size_t capacity);
 uint64_t ascendstepLiveObjects(void);
 uint64_t ascendstepLaunchCount(void);
+uint64_t ascendstepPlanCount(void);
+uint64_t ascendstepTakeLargestArguments(void);
+
+// From op_api/rebinding.h.
+typedef struct {
+    uint64_t slot;
+    int64_t begin;
+    int64_t end;
+    uint32_t alignment;
+    uint32_t twin;
+} AscendstepExtent;
+typedef struct {
+    uint64_t slot;
+    uint64_t address;
+    void* descriptor;
+    uint32_t index;
+    int32_t item;
+    uint32_t isOutput;
+} AscendstepBinding;
+bool ascendstepCheckAddresses(const AscendstepExtent* inputs, size_t inputCount, AscendstepExtent* outputs,
+                              size_t outputCount, const uint64_t* addresses);
+aclnnStatus ascendstepRebind(aclOpExecutor* executor, AscendstepBinding* bindings, size_t count,
+                             const uint64_t* addresses);

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 
 from ascendstep.spec import Parameter, Spec
 
@@ -50,15 +49,6 @@ def public_parameters(spec: Spec) -> list[str]:
     return [f"{c_type(parameter)} {parameter.name}" for parameter in spec.parameters] + PHASE_ONE_RESULTS
 
 
-def inputs(spec: Spec) -> Sequence[Parameter]:
-    """The OpDef's inputs. An operator with none declares its outputs in place, as the vendor's own generators do."""
-    return [parameter for parameter in spec.tensors if parameter.access != "write"] or spec.tensors
-
-
-def outputs(spec: Spec) -> Sequence[Parameter]:
-    return [parameter for parameter in spec.tensors if parameter.is_output]
-
-
 def inner_parameters(spec: Spec) -> list[tuple[str, str, str]]:
     """The pair that CANN generates from the OpDef: each parameter's type and name, and what the wrapper passes."""
 
@@ -73,9 +63,9 @@ def inner_parameters(spec: Spec) -> list[tuple[str, str, str]]:
         return kind, parameter.name, value
 
     return [
-        *(tensor(parameter, parameter.is_output) for parameter in inputs(spec)),
+        *(tensor(parameter, parameter.is_output) for parameter in spec.inputs),
         *((C_TYPES[attribute.type], attribute.name, attribute.value) for attribute in spec.attributes),
-        *(tensor(parameter, False) for parameter in outputs(spec) if parameter not in inputs(spec)),
+        *(tensor(parameter, False) for parameter in spec.outputs if parameter not in spec.inputs),
     ]
 
 

@@ -1,0 +1,119 @@
+"""Reads the address of a tensor, and its layout: everything else about it that the checks and a plan depend on.
+
+These functions run on every call, so they ask each tensor as little as they can.
+"""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascendstep.launch.operands import Redirected
+from ascendstep.runtime.binding import ffi
+from ascendstep.runtime.memory import address_of
+from ascendstep.runtime.tensor import Tensor
+
+Reading = tuple[Hashable, int]
+"""A layout and an address."""
+
+
+class UnknownLayoutError(Exception):
+    """A value is not a tensor whose layout can be read."""
+
+
+def _read_array(array: NDArray[Any]) -> Reading:
+    flags = array.flags
+    address = int(ffi.cast("uintptr_t", ffi.from_buffer(array))) if flags.c_contiguous else address_of(array)
+    return (array.shape, array.dtype, array.strides, flags.writeable, flags.aligned), address
+
+
+def _read_device_tensor(tensor: Tensor) -> Reading:
+    return (tensor.memory.device, tensor.shape, tensor.dtype, tensor.strides), tensor.address
+
+
+def _read_torch(tensor: Any) -> Reading:
+    try:
+        address, strides = tensor.data_ptr(), tensor.stride()
+    except RuntimeError:  # A sparse or nested tensor has no such thing.
+        raise UnknownLayoutError from None
+    place = tensor.is_cpu or (tensor.device, _npu_format(tensor))
+    lazy = tensor.is_neg() or tensor.is_conj()
+    return (tensor.shape, tensor.dtype, strides, place, lazy, address % tensor.itemsize), address
+
+
+def _npu_format(tensor: Any) -> int:
+    if tensor.device.type != "npu":
+        raise UnknownLayoutError
+    return int(sys.modules["torch_npu"].get_npu_format(tensor))
+
+
+def _read_redirected(pair: Redirected) -> Reading:
+    layout, address = read(pair.out)
+    return (read(pair.source)[0], layout, pair.source is pair.out), address
+
+
+def _read_unknown(value: object) -> Reading:
+    raise UnknownLayoutError
+
+
+class _Readers(dict[type, Callable[[Any], Reading]]):
+    def __missing__(self, kind: type) -> Callable[[Any], Reading]:
+        reader: Callable[[Any], Reading] = _read_unknown
+        if issubclass(kind, np.ndarray):
+            reader = _read_array
+        elif issubclass(kind, float | int | np.generic):
+            reader = self[float]
+        elif "torch" in sys.modules and issubclass(kind, sys.modules["torch"].Tensor):
+            reader = _read_torch
+        return self.setdefault(kind, reader)
+
+
+READERS = _Readers(
+    {
+        type(None): lambda _: (None, 0),
+        float: lambda _: (float, 0),
+        Tensor: _read_device_tensor,
+        Redirected: _read_redirected,
+    }
+)
+"""By the type of the value. All numbers have one layout."""
+
+
+def read(value: Any) -> Reading:
+    return READERS[type(value)](value)
+
+
+class ListLayout:
+    """The layouts that the tensors of a list had. It holds no tensor."""
+
+    def __init__(self, tensors: Sequence[Any]) -> None:
+        self._layouts = [read(tensor)[0] for tensor in tensors]
+        self._guards: Any = None
+
+    def addresses_if_alike(self, tensors: Sequence[Any]) -> list[int] | None:
+        """The addresses of `tensors`, or None unless they have the same layouts. Alignment may go unchecked."""
+        if len(tensors) != len(self._layouts):
+            return None
+        if self._guards and self._guards.check(*tensors):
+            # torch does not know of an NPU tensor's format.
+            if not self._formats or list(map(sys.modules["torch_npu"].get_npu_format, tensors)) == self._formats:
+                return list(map(sys.modules["torch"].Tensor.data_ptr, tensors))
+            return None
+        readings = list(map(read, tensors))
+        if [layout for layout, _ in readings] != self._layouts:
+            return None
+        if tensors and all(READERS[type(tensor)] is _read_torch for tensor in tensors):
+            self._guards = _guard_class()(*tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None)
+            self._formats = [] if tensors[0].is_cpu else list(map(_npu_format, tensors))
+        return [address for _, address in readings]
+
+
+@functools.cache
+def _guard_class() -> Any:
+    """torch.compile's check of types, dtypes, devices, sizes, strides and lazy bits, ten times as fast as ours."""
+    return sys.modules["torch"]._C._dynamo.guards.TensorGuards
