@@ -90,17 +90,15 @@ cases:
   - {name: nearly_identity, shapes: [[4], [17], [32]], set: {statistics: {positive_definite: 2.5, shape: [rows, rows]}, eps: 0}}
   - {name: mostly_eps, shapes: [[9], [33]], set: {eps: 100, ridges: 0.01}}
   - name: indefinite
-    shapes: [[9], [9], [9], [9]]
+    shapes: [[9], [9], [9]]
     set:
       roots: 7
       statistics:
         - {positive_definite: 100, lowest: -0.05, shape: [rows, rows]}
         - {positive_definite: 100, lowest: -5, shape: [rows, rows]}
         - {positive_definite: 100, lowest: -50, shape: [rows, rows]}
-        - {value: .nan, shape: [rows, rows]}
-  - name: not_finite
-    shapes: [[2], [2]]
-    set: {roots: 7, statistics: [{value: [.inf, 0, 0, 1], shape: [2, 2]}, {value: [1, .inf, .inf, 1], shape: [2, 2]}]}
+  - {name: not_finite, shapes: [[2], [2]], set: {roots: 7, scales: [.inf, .nan]}}
+  - {name: norm_overflows, shapes: [[2]], set: {roots: 7, statistics: {value: [1, 1.0e+30, 1.0e+30, 1], shape: [2, 2]}}}
   - {name: zero_diagonal, shapes: [[9]], set: {statistics: {value: 0, shape: [rows]}, eps: 0, ridges: 0.01}}
   - {name: several_steps, shapes: [[9], [17]], calls: 3, set: {ridges: 0.01}}
 verify:

@@ -59,7 +59,8 @@ class _Rewriter:
         self._insertions: list[tuple[int, str]] = []
         # The same text, with blanks in place of whatever does not run.
         self._code = _LEFT_ALONE.sub(lambda match: " " * len(match[0]), source)
-        self._code = re.sub(r"(?<=\w<)[^<>;\n]+(?=>)", lambda match: "_" * len(match[0]), self._code)
+        # Without their spaces, the operators in template arguments match no rule.
+        self._code = re.sub(r"(?<=\w<)[^<>;\n]+(?=>)", lambda match: match[0].replace(" ", "_"), self._code)
         for start, end in self._parentheses_after(r"\bif constexpr "):
             self._code = self._code[:start] + " " * (end - start) + self._code[end:]
         self._loop_headers = list(self._parentheses_after(r"\b(?:for|while) "))
@@ -148,7 +149,7 @@ class _Rewriter:
         arguments = []
         for at, depth in self._depths(start):
             if at == end or (depth == 0 and self._code[at] == ","):
-                arguments.append(" ".join(self._code[start:at].split()))
+                arguments.append(" ".join(re.sub("//.*", "", self._source[start:at]).split()))
                 start = at + 1
             if at == end:
                 break

@@ -87,8 +87,8 @@ def ignores_small_gradients(real, arguments):
     ],
 )
 def test_a_standard_case_catches(operator, dtype, fault, monkeypatch):
-    cases = [case for case in standard_cases(OPERATORS[operator]) if case.dtype == dtype and case.calls == 1]
-    cases.sort(key=lambda case: sum(map(np.prod, case.shapes)))
+    cases = [case for case in standard_cases(OPERATORS[operator]) if case.dtype == dtype]
+    cases = [case for case in cases if not case.name.endswith(("core", "cores"))]
     with monkeypatch.context() as patch, np.errstate(all="ignore"):
         plant(patch, operator, fault)
         caught = next(case for case in cases if not passes(case))

@@ -112,7 +112,8 @@ def _nudged_arguments(case: Case, arguments: Arguments) -> Iterator[Arguments]:
         items = tensors_of(arguments[name]) if parameter.is_tensor else []
         is_data = not (parameter.elements or parameter.master or parameter.access == "write")
         is_exact = spec.verify.get("outputs", {}).get(name) == 0
-        if nudge and is_data and not is_exact and items and all(item.dtype == np.float32 for item in items):
+        can_move = all(item.dtype == np.float32 for item in items) and any(item.any() for item in items)
+        if nudge and is_data and not is_exact and can_move:
             for _ in range(_DRAWS if _mixes_elements(spec) else 1):
                 moved = [nudged(item) for item in items]
                 yield {**arguments, name: moved if parameter.type == "tensors" else moved[0]}

@@ -126,7 +126,9 @@ class Device:
         # Host arrays reach a device as dense copies. That would hide strides from a bound operator, moves from a
         # prepared call, and stray writes from us, unless the simulator is there to report them. Only host arrays can
         # be reversed.
-        uploads = case.operator.bound is not None or case.calls > 1 or get_device(self.device).kind == "npu"
+        runtime = get_device(self.device)
+        moves = case.calls > 1 and not runtime.shares_host_memory
+        uploads = case.operator.bound is not None or moves or runtime.kind == "npu"
         device = self.device if uploads and case.layout != "reversed" else None
         return {
             name: kept.get(name) or [Placed(tensor, case.layout, device) for tensor in tensors_of(arguments[name])]
