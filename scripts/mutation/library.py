@@ -42,7 +42,9 @@ def build_mutants(build: Path, kernels: Iterable[str]) -> tuple[Path, list[Mutan
         output = str(folder / Path(original).name)
         command = commands[original].replace(str(KERNELS), str(folder / KERNELS.name)).replace(original, output)
         switches = ["-include", str(Path(__file__).with_name("switches.h")), f"-DMUTATION_COUNT={len(mutants)}"]
-        subprocess.run([*shlex.split(command), *switches, "-O0", "-w", "-Wfatal-errors", "-Wno-narrowing"], cwd=build, check=True)
+        subprocess.run(
+            [*shlex.split(command), *switches, "-O0", "-w", "-Wfatal-errors", "-Wno-narrowing"], cwd=build, check=True
+        )
         return output
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
