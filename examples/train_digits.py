@@ -1,7 +1,6 @@
 """Trains a NumPy MLP on scikit-learn's digits, with ascendstep's dropout, a schedule, and one of its optimizers.
 
 python examples/train_digits.py --optimizer adamw --device sim
-python examples/train_digits.py --compare digits.png
 """
 
 from __future__ import annotations
@@ -22,7 +21,6 @@ Array = NDArray[Any]
 HIDDEN = 128
 BATCH = 64
 DROPOUT = 0.1
-RATES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 
 
 class AdamW:
@@ -146,39 +144,14 @@ def train(optimizer_name: str, rate: float, epochs: int, device: str) -> tuple[l
     return losses, float((log_probabilities.argmax(axis=1) == test_labels).mean())
 
 
-def compare(picture: str, epochs: int, device: str) -> None:
-    """Plots each optimizer at the one of RATES that gives it the lowest loss in the last epoch."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(6.4, 4), layout="constrained")
-    axes = figure.subplots()
-    for name in OPTIMIZERS:
-        # A rate that is too high overflows.
-        with np.errstate(all="ignore"):
-            runs = {rate: train(name, rate, epochs, device) for rate in RATES}
-        best = min(RATES, key=lambda rate: np.nan_to_num(runs[rate][0][-1], nan=np.inf))
-        losses, accuracy = runs[best]
-        print(f"{name:8} best rate {best:<6} last loss {losses[-1]:.4f}  held-out accuracy {accuracy:.1%}")
-        axes.semilogy(range(1, epochs + 1), losses, marker=".", label=f"{name}, rate {best}")
-    axes.set(
-        xlabel="epoch", ylabel="training loss", title=f"Digits on {device}, each at its best of {len(RATES)} rates"
-    )
-    axes.legend()
-    figure.savefig(picture)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--optimizer", choices=OPTIMIZERS, default="adamw")
     parser.add_argument("--device", help="cpu, sim or npu")
     parser.add_argument("--epochs", type=int, default=15)
-    parser.add_argument("--compare", metavar="PICTURE", help="search each optimizer's rate, and plot their losses")
     arguments = parser.parse_args()
 
     device = get_device(arguments.device).name
-    if arguments.compare:
-        compare(arguments.compare, arguments.epochs, device)
-        return
     rate = OPTIMIZERS[arguments.optimizer].default_rate
     losses, accuracy = train(arguments.optimizer, rate, arguments.epochs, device)
     for epoch, loss in enumerate(losses, 1):

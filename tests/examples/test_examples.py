@@ -19,11 +19,11 @@ def test_digits_reach_95_percent(device, optimizer):
     assert float(re.search(r"held-out accuracy .*: ([\d.]+)%", output)[1]) >= 95
 
 
-def test_the_three_optimizers_are_plotted_at_their_best_rates(tmp_path):
-    output = output_of(sys.executable, EXAMPLES / "train_digits.py", "--compare", tmp_path / "a.png", "--epochs", "2")
-    rows = re.findall(r"(\w+) +best rate [\d.]+ +last loss ([\d.]+)", output)
-    assert [(name, float(loss) < 0.5) for name, loss in rows] == [("adamw", True), ("sgd", True), ("shampoo", True)]
-    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+def test_the_comparison_reports_every_optimizer():
+    command = [EXAMPLES / "compare_optimizers.py", "--task", "cnn", "--steps", "3", "--seeds", "1"]
+    losses = re.findall(r"loss ([\d.]+)", output_of(sys.executable, *command))
+    # Three steps leave each of them near chance, which is log(10).
+    assert list(map(float, losses)) == pytest.approx([2.3] * 4, abs=0.1)
 
 
 def test_a_client_written_for_cann_builds_and_runs(tmp_path):

@@ -77,7 +77,7 @@ def _format_of(arrays: Sequence[Array]) -> int:
 
 
 def _options_in(array: Array) -> dict[str, Any]:
-    is_whole = (array.shape, array.dtype.newbyteorder("=")) == ((len(_OPTIONS),), np.float64)
+    is_whole = array.shape == (len(_OPTIONS),) and array.dtype.newbyteorder("=") == np.float64
     if not is_whole or not np.isfinite(array).all() or array[-1] not in range(len(_GRAFTS)):
         raise ArgumentError(f"the state must end with its options, as {len(_OPTIONS)} float64 numbers", PARAM_INVALID)
     eps, threshold, block_size, decay, graft = array.tolist()

@@ -47,6 +47,8 @@ class Shampoo(FusedOptimizer):
     # The options that the caller left out. Their defaults depend on each group's other options.
     _left_to_default: Sequence[str] = ()
     _read_report: Callable[[], StepReport] | None = None
+    # The settings under which each group's state was made, by the group's position.
+    _followed: dict[int, Settings]
 
     def __init__(
         self,
@@ -142,8 +144,7 @@ class Shampoo(FusedOptimizer):
     def _forget_plans(self) -> None:
         super()._forget_plans()
         self._stages: weakref.WeakKeyDictionary[BatchPlan, Stages] = weakref.WeakKeyDictionary()
-        # The settings under which each group's state was made, by the group's position.
-        self._followed: dict[int, Settings] = {}
+        self._followed = {}
         self._calls = 0
         # No roots of a batch are due before this call of `step`.
         self._first_call_due: weakref.WeakKeyDictionary[BatchPlan, int] = weakref.WeakKeyDictionary()
@@ -210,7 +211,7 @@ class Shampoo(FusedOptimizer):
             self._stages[batch.plan] = Stages(
                 Launcher(batch.device),
                 len(batch.weights),
-                lambda count: torch.zeros(count, dtype=torch.float32, device=place).split(1),
+                lambda count: torch.zeros(count, 1, dtype=torch.float32, device=place).unbind(),
             )
         momentum, decay = (self._scalar(batch, name, batch.group[name]) for name in ("momentum", "weight_decay"))
         states = [dict(zip(batch.state, slots, strict=True)) for slots in zip(*batch.state.values(), strict=True)]
