@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from ascendstep.errors import PARAM_INVALID, PARAM_NULLPTR, ArgumentError, error_context
-from ascendstep.launch.arguments import as_float, as_list
-from ascendstep.launch.call import is_number, run
+from ascendstep.launch.arguments import as_float, as_list, is_number
+from ascendstep.launch.call import run
 from ascendstep.runtime.device import Device
 from ascendstep.runtime.streams import Stream
 from ascendstep.spec import specs

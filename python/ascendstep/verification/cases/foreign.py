@@ -46,7 +46,7 @@ class Binding:
         if not access:
             raise ArgumentError(f"{bound.name} takes no tensor, so there is nothing to compare")
         parameters = [_parameter(argument, access.get(argument.name, "read")) for argument in bound.arguments]
-        spec = Spec(bound.name, bound.name, "", "", "", _DTYPES, parameters, (), {bound.name: Function()}, {}, _CASES)
+        spec = Spec(bound.name, parameters, bound.name, "", "", "", _DTYPES, (), {bound.name: Function()}, {}, _CASES)
         return Operator(bound.name, spec, bound)
 
     def _bind(self, name: str) -> aclnn.Operator:
