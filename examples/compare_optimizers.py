@@ -3,7 +3,7 @@
 python examples/compare_optimizers.py
 python examples/compare_optimizers.py --task cnn --seeds 5
 
-To compare another optimizer, add a line to CONTENDERS.
+To compare another optimizer, add a row to TUNED.
 """
 
 from __future__ import annotations
@@ -12,7 +12,9 @@ import argparse
 import functools
 import math
 import statistics
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from pydoc_data.topics import topics
 
 import torch
@@ -27,15 +29,18 @@ MakeOptimizer = Callable[..., torch.optim.Optimizer]
 
 CHARACTERS, CONTEXT, WIDTH = 128, 32, 32
 WARM_UP = 20
-RATES = (0.005, 0.01, 0.02, 0.04, 0.08)
-GRAFTED = functools.partial(Shampoo, graft="adam", momentum=0.9)
+FIRST_RATE = 0.02
+MOST_RATES = 12
 
-# Each has the rates to try. One without any runs as it is, at a constant rate.
-CONTENDERS: dict[str, tuple[MakeOptimizer, Sequence[float]]] = {
-    "torch.optim.AdamW, no arguments": (torch.optim.AdamW, ()),
-    "Shampoo, no arguments": (Shampoo, ()),
-    "torch.optim.AdamW, tuned": (torch.optim.AdamW, RATES),
-    "Shampoo, grafted and tuned": (GRAFTED, RATES),
+# These run as they are, at a constant rate.
+UNTUNED: dict[str, MakeOptimizer] = {
+    "torch.optim.AdamW": torch.optim.AdamW,
+    "Shampoo": Shampoo,
+}
+# Each of these gets its rate from the same search.
+TUNED: dict[str, MakeOptimizer] = {
+    "torch.optim.AdamW": torch.optim.AdamW,
+    "Shampoo, grafted": functools.partial(Shampoo, graft="adam", momentum=0.9),
 }
 
 
@@ -101,7 +106,13 @@ class Digits:
 TASKS: dict[str, type[Text | Digits]] = {"transformer": Text, "cnn": Digits}
 
 
-def held_out_loss(task: Text | Digits, make: MakeOptimizer, rate: float | None, steps: int, seed: int) -> float:
+@dataclass
+class Run:
+    held_out_loss: float
+    seconds: float
+
+
+def train(task: Text | Digits, make: MakeOptimizer, rate: float | None, steps: int, seed: int) -> Run:
     """Trains one model. A given rate warms up, and then falls linearly to 0."""
     torch.manual_seed(seed)
     model = task.model()
@@ -109,27 +120,49 @@ def held_out_loss(task: Text | Digits, make: MakeOptimizer, rate: float | None, 
     scheduler = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: 1 if rate is None else min((step + 1) / WARM_UP, 1) * (1 - step / steps)
     )
+    start = time.process_time()
     for _ in range(steps):
         inputs, targets = task.batch(task.batch_size)
         optimizer.zero_grad()
         functional.cross_entropy(model(inputs), targets).backward()
         optimizer.step()
         scheduler.step()
+    seconds = time.process_time() - start
     torch.manual_seed(0)
     inputs, targets = task.batch(32 * task.batch_size, held_out=True)
     with torch.no_grad():
-        return functional.cross_entropy(model(inputs), targets).nan_to_num(math.inf).item()
+        return Run(functional.cross_entropy(model(inputs), targets).nan_to_num(math.inf).item(), seconds)
+
+
+def mean_loss(runs: list[Run]) -> float:
+    return statistics.fmean(run.held_out_loss for run in runs)
+
+
+def search(runs_at: Callable[[float], list[Run]]) -> tuple[float, dict[float, list[Run]]]:
+    """Halves and doubles the best rate until neither helps. Returns that rate, and the runs at each that was tried."""
+    best, tried = FIRST_RATE, {FIRST_RATE: runs_at(FIRST_RATE)}
+    while len(tried) < MOST_RATES and (untried := [rate for rate in (best / 2, best * 2) if rate not in tried]):
+        tried[untried[0]] = runs_at(untried[0])
+        best = min(tried, key=lambda rate: mean_loss(tried[rate]))
+    return best, tried
+
+
+def report(name: str, setting: str, runs: list[Run], note: str = "") -> None:
+    losses, seconds = [run.held_out_loss for run in runs], statistics.median(run.seconds for run in runs)
+    result = f"loss {mean_loss(runs):.3f} ({min(losses):.3f} to {max(losses):.3f}) in {seconds:.1f} s"
+    print(f"  {name:20}{setting:14}{result}{note}", flush=True)
 
 
 def compare(task: Text | Digits, steps: int, seeds: int) -> None:
-    """The first seed chooses each optimizer's rate."""
-    for name, (make, rates) in CONTENDERS.items():
-        trials = {rate: held_out_loss(task, make, rate, steps, 0) for rate in rates or [None]}
-        best = min(trials, key=trials.__getitem__)
-        losses = [trials[best], *(held_out_loss(task, make, best, steps, seed) for seed in range(1, seeds))]
-        tried = ", ".join(f"{rate}: {loss:.3f}" for rate, loss in trials.items() if rate)
-        spread = f"({min(losses):.3f} to {max(losses):.3f})"
-        print(f"  {name:34} loss {statistics.mean(losses):.3f} {spread}  {tried}", flush=True)
+    def runs_of(make: MakeOptimizer, rate: float | None) -> list[Run]:
+        return [train(task, make, rate, steps, seed) for seed in range(seeds)]
+
+    for name, make in UNTUNED.items():
+        report(name, "no arguments", runs_of(make, None))
+    for name, make in TUNED.items():
+        best, tried = search(functools.partial(runs_of, make))
+        others = ", ".join(f"{mean_loss(tried[rate]):.3f} at {rate}" for rate in sorted(tried) if rate != best)
+        report(name, f"lr={best}", tried[best], f"; {others}")
 
 
 def main() -> None:
@@ -138,6 +171,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=300)
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
+    # On one thread, CPU time is the time that a quiet machine would take.
     torch.set_num_threads(1)
     for name in [arguments.task] if arguments.task else TASKS:
         print(name)
