@@ -13,6 +13,7 @@ from ascendstep.dtypes import bfloat16
 from ascendstep.launch.pair import Executor, Pair
 from ascendstep.optim import Fallback, Shampoo
 from ascendstep.runtime.memory import Memory
+from torch_steps import unaligned
 from vectors import arrays, case_name, document
 
 EXTRAS = {"block_size": 4, "graft": "adam", "statistics_decay": 0.9, "weight_decay": 0.1, "momentum": 0.5, "clip": 3}
@@ -188,12 +189,13 @@ def test_16_bit_weights_follow_float32_ones_through_their_masters(device):
     assert weights[2][0, 0] < 1
 
 
-@pytest.mark.parametrize("kind", ["device", "torch", "transposed"])
+@pytest.mark.parametrize("kind", ["device", "torch", "transposed", "unaligned torch"])
 def test_other_kinds_of_tensor(device, kind):
     convert = {
         "device": lambda array: ascendstep.to_device(array, device),
         "torch": torch.from_numpy,
         "transposed": np.asfortranarray,
+        "unaligned torch": lambda array: unaligned(torch.from_numpy(array)),
     }[kind]
     shapes = [(5, 6), (7,)]
     weights = list(map(convert, normals(shapes)))

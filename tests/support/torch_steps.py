@@ -60,3 +60,10 @@ def snapshot(optimizer):
 
 def launches(device):
     return ascendstep.get_device(device).library.ascendstepLaunchCount()
+
+
+def unaligned(tensor):
+    """Returns a copy at an odd address, as `from_pretrained` can map from a safetensors file."""
+    flat = torch.frombuffer(bytearray(tensor.nbytes + 1), dtype=tensor.dtype, offset=1)
+    assert flat.data_ptr() % flat.itemsize
+    return flat.view(tensor.shape).copy_(tensor.detach())

@@ -249,6 +249,23 @@ def test_defaults_follow_each_groups_own_options():
     ]
 
 
+@pytest.mark.parametrize("scheduled", [False, True])
+@pytest.mark.parametrize("change", [{"graft": "adam"}, {"graft": "sgd"}, {"statistics_decay": 0.9}])
+def test_plain_shampoos_default_rate_does_not_carry_over(change, scheduled):
+    params = parameters()
+    optimizer = Shampoo(params)
+    if scheduled:
+        torch.optim.lr_scheduler.LinearLR(optimizer)
+    before = copy.deepcopy(train(params, optimizer, [1]))
+    optimizer.param_groups[0].update(change)
+    with pytest.raises(ascendstep.ArgumentError, match="Give the group its own lr"):
+        optimizer.step()
+    assert_same(params, before)
+    optimizer.param_groups[0].update(lr=1e-3, initial_lr=1e-3)
+    optimizer.step()
+    assert optimizer.last_step.applied
+
+
 def test_grafting_preconditions_gradients_as_small_as_real_ones():
     param = torch.zeros(2, 2)
     param.grad = torch.diag(torch.tensor([1e-3, 1e-4]))

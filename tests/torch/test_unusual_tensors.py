@@ -5,20 +5,13 @@ import torch
 
 import ascendstep.torch
 from ascendstep import ArgumentError, ops
-from torch_steps import assert_close, assert_same, give_gradients, parameters, train
+from torch_steps import assert_close, assert_same, give_gradients, parameters, train, unaligned
 
 each_optimizer = pytest.mark.parametrize("kind", ["AdamW", "SGD", "Shampoo"])
 
 
 def make(kind, params, **options):
     return getattr(ascendstep.torch, kind)(params, lr=0.01, **options)
-
-
-def unaligned(tensor):
-    """Returns a copy at an odd address, as `from_pretrained` can map from a safetensors file."""
-    flat = torch.frombuffer(bytearray(tensor.nbytes + 1), dtype=tensor.dtype, offset=1)
-    assert flat.data_ptr() % flat.itemsize
-    return flat.view(tensor.shape).copy_(tensor.detach())
 
 
 def lazily_negated(tensor):
@@ -45,6 +38,16 @@ def test_unaligned_weights_that_share_memory_still_do():
     trained.grad = torch.ones(4, 2)
     ascendstep.torch.SGD([{"params": [trained]}, {"params": [tied]}], lr=1).step()
     assert tied.tolist() == [[-1] * 3] * 2
+
+
+@pytest.mark.skipif(not hasattr(torch.UntypedStorage, "_swap_data_ptr_"), reason="this torch cannot move a storage")
+def test_views_of_an_unaligned_weight_follow_it():
+    layer = torch.nn.Linear(2, 2, bias=False)
+    layer.weight.data = unaligned(torch.zeros(2, 2))
+    earlier = layer.state_dict()
+    layer.weight.grad = torch.ones(2, 2)
+    ascendstep.torch.SGD(layer.parameters(), lr=1).step()
+    assert earlier["weight"].tolist() == [[-1] * 2] * 2
 
 
 @each_optimizer

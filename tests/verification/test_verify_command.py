@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from ascendstep import Device, KernelError, golden, ops
+from ascendstep import Device, KernelError, OutOfMemoryError, golden, ops
 from ascendstep.cli import main
 from ascendstep.verification.cases.case import LAYOUTS, our_operators
 from ascendstep.verification.cases.random_cases import random_case
@@ -188,6 +188,16 @@ def test_a_case_is_not_shrunk_around_its_file(monkeypatch):
     spoil(monkeypatch, "dropout_do_mask", damage)
     status, result, _ = verify_case("op: dropout_do_mask, x: x.npy")
     assert (status, result["shrunk"]) == (1, None)
+
+
+@pytest.mark.parametrize("error", [OutOfMemoryError("no room"), MemoryError()])
+def test_a_lack_of_memory_is_not_the_kernels_fault(error, monkeypatch):
+    def fail(**_):
+        raise error
+
+    monkeypatch.setattr(ops, "dropout_do_mask", fail)
+    status, result, findings = verify_case("op: dropout_do_mask, dtype: fp32, shape: 99, prob: 0.5")
+    assert (status, result["refusal"], findings) == (2, str(error) or "out of memory", {})
 
 
 def test_your_own_golden_model():

@@ -75,7 +75,8 @@ class Launcher:
             is_plain = tensor.flags.c_contiguous and tensor.flags.aligned and tensor.dtype.isnative
             usable = self.device.shares_host_memory and is_plain
             return (address_of(tensor), tensor.shape, tensor.dtype) if usable else None
-        usable = tensor.is_cpu == self.device.shares_host_memory and tensor.is_contiguous()
+        is_plain = tensor.is_contiguous() and tensor.data_ptr() % tensor.itemsize == 0
+        usable = tensor.is_cpu == self.device.shares_host_memory and is_plain
         return (tensor.data_ptr(), tensor.shape, tensor.dtype) if usable else None
 
     def _views(self, places: Sequence[Any], is_list: bool) -> Any:

@@ -55,9 +55,20 @@ def align(weights: Sequence[torch.Tensor]) -> None:
     for weight in on_host:
         sharers.get(_extent(weight), []).append(weight)
     for tensors in sharers.values():
-        moved = tensors[0].untyped_storage().clone()  # type: ignore[no-untyped-call]
+        moved = _moved(tensors[0].untyped_storage())
         for weight in tensors:
             weight.data = weight.new_empty(0).set_(moved, weight.storage_offset(), weight.shape, weight.stride())
+
+
+def _moved(storage: Any) -> Any:
+    """Returns the storage with new memory, so that every view follows. An older torch can only give a copy."""
+    other = storage.clone()
+    if not hasattr(storage, "_swap_data_ptr_"):
+        return other
+    storage._swap_data_ptr_(other)
+    # A NumPy array may still point at the old memory.
+    storage._unaligned = other
+    return storage
 
 
 def _extent(tensor: torch.Tensor) -> tuple[int, int]:

@@ -29,6 +29,8 @@ from ascendstep.torch.state import MASTER, Slot
 _SETTINGS = tuple(field.name for field in dataclasses.fields(Settings))
 # As in torch.nn.utils.clip_grad_norm_.
 _CLIP_EPS = 1e-6
+# Plain Shampoo's steps shrink by themselves, and so must start far longer than Adam's.
+_PLAIN_RATE = 0.1
 
 
 class Shampoo(FusedOptimizer):
@@ -152,9 +154,22 @@ class Shampoo(FusedOptimizer):
     def _defaults_for(self, group: Group) -> Group:
         with error_context("Shampoo"):
             defaults = defaults_for(group["graft"], group["block_size"])
-        # Plain Shampoo's steps shrink by themselves, and so must start far longer than Adam's.
-        defaults["lr"] = 0.1 if group["graft"] is None and group["statistics_decay"] == 1 else 1e-3
+        defaults["lr"] = _PLAIN_RATE if group["graft"] is None and group["statistics_decay"] == 1 else 1e-3
         return {name: defaults[name] for name in self._left_to_default}
+
+    def _refuse_outdated_rates(self) -> None:
+        """Plain Shampoo's default rate would make steps far too long once `graft` or `statistics_decay` is on."""
+        for index, old in self._followed.items():
+            group = self.param_groups[index]
+            rate = group.get("initial_lr", group["lr"])
+            lowered = self._defaults_for(group).get("lr", _PLAIN_RATE) < _PLAIN_RATE
+            was_plain = old.graft is None and old.statistics_decay == 1
+            if lowered and was_plain and isinstance(rate, float) and rate == _PLAIN_RATE:
+                raise ArgumentError(
+                    f"group {index} has turned on graft or statistics_decay, for which its default lr of {rate} is "
+                    "far too high. Give the group its own lr, and its scheduler too",
+                    PARAM_INVALID,
+                )
 
     def _check_group(self, group: Group) -> None:
         check_number("momentum", group["momentum"], below=1)
@@ -172,6 +187,7 @@ class Shampoo(FusedOptimizer):
         return {"step": Slot((), torch.int64), **{name: Slot(shape) for name, shape in shapes.items()}}
 
     def _prepare(self, batches: Sequence[Batch]) -> list[Launch]:
+        self._refuse_outdated_rates()
         # Under ZeroRedundancyOptimizer all ranks must decide alike, whichever groups they have parameters of.
         loosest = max(math.inf if g["max_grad_norm"] is None else float(g["max_grad_norm"]) for g in self.param_groups)
         shares = isinstance(self._share_roots, torch.distributed.ProcessGroup) and not self._partitioned
