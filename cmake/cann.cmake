@@ -1,7 +1,8 @@
 # Installs the sources that `ascendstep package` hands to CANN, so that it works from a wheel too.
 # An earlier install may have left files that have since moved, so the folder is emptied first.
 install(CODE "file(REMOVE_RECURSE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${NATIVE_DIR}/share/sources\")" COMPONENT sources)
-install(DIRECTORY op_kernel op_host op_api ${GENERATED_DIR}/op_host ${GENERATED_DIR}/op_api ${GENERATED_DIR}/include
+install(DIRECTORY op_kernel op_host op_api
+                  ${GENERATED_DIR}/op_kernel ${GENERATED_DIR}/op_host ${GENERATED_DIR}/op_api ${GENERATED_DIR}/include
         DESTINATION ${NATIVE_DIR}/share/sources COMPONENT sources)
 install(FILES ${GENERATED_DIR}/share/specs.json DESTINATION ${NATIVE_DIR}/share COMPONENT sources)
 

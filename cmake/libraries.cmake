@@ -1,16 +1,19 @@
 # One library for device `sim`, and one for each instruction set of device `cpu`. Each holds a runtime and every
 # operator, and binds to its own symbols, so that several of them and a real CANN can share a process.
 
-file(GLOB kernel_sources CONFIGURE_DEPENDS op_kernel/*.cpp)
 file(GLOB host_sources CONFIGURE_DEPENDS op_host/*.cpp op_api/*.cpp)
 # The runtime compiles this one.
 list(FILTER host_sources EXCLUDE REGEX "/recent_error\\.cpp$")
 set(generated_sources ${GENERATED_FILES})
 list(FILTER generated_sources INCLUDE REGEX "\\.cpp$")
+# Each kernel's generated entry point includes its handwritten header.
+set(kernel_sources ${generated_sources})
+list(FILTER kernel_sources INCLUDE REGEX "/op_kernel/[^/]+$")
+list(REMOVE_ITEM generated_sources ${kernel_sources})
 
 add_library(operator_includes INTERFACE)
 target_include_directories(operator_includes INTERFACE
-  op_kernel op_host op_api ${GENERATED_DIR}/include ${GENERATED_DIR}/op_host ${GENERATED_DIR}/sim)
+  op_kernel op_host op_api ${GENERATED_DIR}/include ${GENERATED_DIR}/op_kernel ${GENERATED_DIR}/op_host ${GENERATED_DIR}/sim)
 
 # These files are small and share their headers, so they compile much faster together.
 add_library(operators_host OBJECT ${host_sources} ${generated_sources})
@@ -37,13 +40,13 @@ target_link_libraries(splitter_cpu PRIVATE host_common operator_includes)
 
 # The kernels whose specs say `matrix_unit` have no SIMD tiles, so they are compiled once for all instruction sets.
 file(STRINGS ${GENERATED_DIR}/matrix_kernels.txt matrix_kernel_sources)
-list(TRANSFORM matrix_kernel_sources PREPEND ${PROJECT_SOURCE_DIR}/)
+list(TRANSFORM matrix_kernel_sources PREPEND ${GENERATED_DIR}/)
 set(simd_kernel_sources ${kernel_sources})
 list(REMOVE_ITEM simd_kernel_sources ${matrix_kernel_sources})
 
 # The names differ from the simulator's so that a test can link both, and compare them.
 add_library(unchecked_api INTERFACE)
-target_include_directories(unchecked_api INTERFACE ascendc/include op_kernel)
+target_include_directories(unchecked_api INTERFACE ascendc/include op_kernel ${GENERATED_DIR}/op_kernel)
 target_compile_definitions(unchecked_api INTERFACE ASCENDSTEP_UNCHECKED
   AscendC=UncheckedAscendC ascendstep=unchecked half=unchecked_half bfloat16_t=unchecked_bfloat16_t)
 target_compile_options(unchecked_api INTERFACE -fvisibility=hidden)

@@ -2,19 +2,11 @@
 #include "matrix/shampoo_shapes.h"
 #include "shampoo_update_def.h"
 
-ge::graphStatus ascendstep::shampoo_update::Tile(gert::TilingContext* context) {
-    auto* tiling = context->GetTilingData<AscendstepShampooUpdateTiling>();
-    if (tiling == nullptr) return ge::GRAPH_FAILED;
-    const Attributes attributes(*context);
-    *tiling = {};
-    tiling->grafts = attributes.graft;
-    tiling->hasSquares = attributes.hasSquares;
-    tiling->hasSkip = attributes.hasSkip;
-    tiling->graftEps = attributes.graftEps;
-    KeyByDtype(*context);
+ge::graphStatus ascendstep::shampoo_update::Tile(gert::TilingContext& context, ShampooUpdateTiling& tiling) {
+    KeyByDtype(context);
 
-    ShampooShapes& shapes = tiling->shapes;
-    if (!ReadShapes(*context, kGrads, kLeftRoots, kRightRoots, attributes.blockSize, shapes)) return ge::GRAPH_FAILED;
+    ShampooShapes& shapes = tiling.shapes;
+    if (!ReadShapes(context, kGrads, kLeftRoots, kRightRoots, tiling.blockSize, shapes)) return ge::GRAPH_FAILED;
 
     int64_t mostTasks = 0;
     for (int64_t i = 0; i < shapes.tensors; ++i) {
@@ -25,13 +17,13 @@ ge::graphStatus ascendstep::shampoo_update::Tile(gert::TilingContext* context) {
         if (!shapes.leftIsFull[i] && !shapes.rightIsFull[i]) continue;
         const int64_t width = shapes.rightIsFull[i] ? columns : std::min(columns, kTaskColumns);
         const int64_t floats = shapes.columns[i] == 1 ? rows : std::min(rows, kTaskRows) * width;
-        tiling->productFloats = std::max(tiling->productFloats, floats);
+        tiling.productFloats = std::max(tiling.productFloats, floats);
     }
 
     MatrixNeeds needs = NeedsOf(shapes);
-    needs.floatsPerWorker = 2 * tiling->productFloats;
+    needs.floatsPerWorker = 2 * tiling.productFloats;
     // Two norms for each task.
-    needs.sharedFloats = attributes.graft ? 2 * mostTasks : 0;
-    if (PlanProducts(*context, needs, tiling->matrix) != ge::GRAPH_SUCCESS) return ge::GRAPH_FAILED;
-    return attributes.graft ? StartCoresTogether(*context) : ge::GRAPH_SUCCESS;
+    needs.sharedFloats = tiling.graft ? 2 * mostTasks : 0;
+    if (PlanProducts(context, needs, tiling.matrix) != ge::GRAPH_SUCCESS) return ge::GRAPH_FAILED;
+    return tiling.graft ? StartCoresTogether(context) : ge::GRAPH_SUCCESS;
 }

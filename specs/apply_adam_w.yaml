@@ -42,8 +42,9 @@ parameters:
   - {name: amsgrad, type: bool, sample: false, doc: Divide by the larger of `vRef` and `maxGradNormOptional`.}
   - {name: maximize, type: bool, sample: false, doc: Climb the gradient.}
 
+tiling: {fields: [WorkSplit split]}
 functions:
-  apply_adam_w: {}
+  apply_adam_w: {handwritten: true}
 optimizer: true
 tolerance: {float32: 8, float16: 0.5, bfloat16: 0.5}
 cases:

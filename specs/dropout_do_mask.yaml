@@ -23,8 +23,9 @@ attributes:
   - {name: keepAll, type: bool, value: "DropsNothing(prob)"}
   - {name: dropAll, type: bool, value: "DropsEverything(prob)"}
 
+tiling: {fields: [WorkSplit split]}
 functions:
-  dropout_do_mask: {}
+  dropout_do_mask: {handwritten: true}
 tolerance: {float32: 0, float16: 0, bfloat16: 0}
 cases:
   - {name: scalar, shape: []}

@@ -31,11 +31,10 @@ parameters:
 attributes:
   - {name: randomBits, type: int, value: "MantissaBits(probDataType)"}
   - {name: keepFrom, type: int, value: "KeepThreshold(prob, probDataType)"}
-  - {name: seed, type: int}
-  - {name: offset, type: int}
 
+tiling: {fields: [WorkSplit split]}
 functions:
-  dropout_gen_mask_v2: {}
+  dropout_gen_mask_v2: {handwritten: true}
 tolerance: {uint8: 0}
 cases:
   - {name: scalar, shape: []}

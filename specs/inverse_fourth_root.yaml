@@ -24,6 +24,7 @@ description: |
   - A diagonal takes no ridge. Its elements count as at least 2^-126.
   - The error, relative to the largest element, is up to about 1e-7 times the condition number.
 
+groups: [skip]
 dtypes: [float32]
 matrix_unit: true
 parameters:
@@ -36,7 +37,7 @@ parameters:
     one_per: statistics
     sample: {value: 0, shape: [1]}
     doc: The ridge of each matrix. Start with zeros.
-  - {name: scales, type: tensors, dtype: float32, elements: 1, one_per: statistics, sample: {uniform: [0.5, 2]}, doc: Multiply the matrices.}
+  - {name: scales, type: tensors, dtype: float32, elements: 1, one_per: statistics, default: 1.0, sample: {uniform: [0.5, 2]}, doc: Multiply the matrices.}
   - name: dueOptional
     type: tensors
     dtype: float32
@@ -44,19 +45,25 @@ parameters:
     one_per: statistics
     optional: true
     doc: Anything but 0 asks for new roots. Without the list, all are due.
-  - {name: skipOptional, type: tensor, dtype: float32, elements: 1, optional: true, doc: "Anything but 0 leaves every tensor as it is."}
-  - {name: eps, type: double, range: [0, .inf], finite: true, sample: 0.01, doc: Is added to their diagonals.}
-attributes:
-  - {name: eps, type: double}
-  - {name: hasDue, type: bool, value: "dueOptional != nullptr"}
-  - {name: hasSkip, type: bool, value: "skipOptional != nullptr"}
+  - skipOptional
+  - {name: eps, type: double, range: [0, .inf], finite: true, default: 0.0, sample: 0.01, doc: Is added to their diagonals.}
 constraints:
   - rule: A matrix has at most 8192 rows. `ridgesRef` has an element for each matrix, and one for a diagonal.
     check: CheckRidges(check, statisticsOperand, ridgesRefOperand)
     header: shampoo_sides.h
 
+cores: matmul
+tiling:
+  header: matrix/matrix_tiling.h
+  # A tensor is `counts` stacks of `sides` rows, each cut into matrices of `widths` rows. A diagonal has width 0.
+  fields:
+    - MatrixTiling matrix
+    - int64_t tensors
+    - int64_t counts[kMaxListLength]
+    - int64_t sides[kMaxListLength]
+    - int32_t widths[kMaxListLength]
 functions:
-  inverse_fourth_root: {}
+  inverse_fourth_root: {positional: [eps, scales], returns: [rootsRef, ridgesRef]}
 tolerance: {float32: 128}
 cases:
   - {name: odd_sizes, shapes: [[1], [2], [15], [0], [16], [17], [65]]}

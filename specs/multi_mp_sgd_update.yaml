@@ -43,19 +43,15 @@ parameters:
   - {name: momentum, type: double, finite: true, sample: 0.9, doc: The momenta's decay.}
   - {name: rescaleGrad, type: double, finite: true, sample: 0.37, doc: Multiplies the gradient.}
   - {name: clipGradient, type: double, range: [-.inf, .inf], sample: -1, doc: Bounds each element of the rescaled gradient.}
-attributes:
-  - {name: lrs, type: floats}
-  - {name: wds, type: floats}
-  - {name: hasMomentum, type: bool, value: "momsRefOptional != nullptr"}
-  - {name: momentum, type: double}
-  - {name: rescaleGrad, type: double}
-  - {name: clipGradient, type: double}
 
+tiling: {fields: [ListSplit split]}
 functions:
   multi_mp_sgd_update:
+    handwritten: true
     without: [momsRefOptional, momentum]
     interleave: {data: [weightsRef, grads, weights32RefOptional]}
   multi_mp_sgd_mom_update:
+    handwritten: true
     interleave: {data: [weightsRef, grads, momsRefOptional, weights32RefOptional]}
 optimizer: true
 tolerance: {float32: 0, float16: 0, bfloat16: 0}

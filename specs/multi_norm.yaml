@@ -20,8 +20,10 @@ parameters:
   - {name: sumsRef, type: tensor, access: update, dtype: float32, elements: 2, sample: [40, 0], doc: The result.}
   - {name: accumulate, type: bool, sample: false, doc: Add to what `sumsRef` holds.}
 
+cores: synchronized
+tiling: {fields: [ListSplit split]}
 functions:
-  multi_norm: {}
+  multi_norm: {handwritten: true, helpers: [norm_of]}
 tolerance: {float32: 16}
 cases:
   - {name: scalar, shapes: [[]]}

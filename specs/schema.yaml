@@ -1,8 +1,9 @@
 # The JSON Schema of an operator's spec. Every other file in this folder is a spec, named after its operator.
+# A file in groups/ is a part of a spec that several operators share. The schema sees a spec with its groups merged in.
 $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
-required: [version, aclnn, header, summary, description, dtypes, parameters, functions, tolerance, cases]
+required: [version, aclnn, header, summary, description, dtypes, parameters, tiling, functions, tolerance, cases]
 properties:
   version: {const: 1}
   aclnn: {description: The public C name., type: string, pattern: "^aclnn([A-Z][a-z0-9]*)+$"}
@@ -10,6 +11,12 @@ properties:
   vendor: {description: CANN has an operator of the same name and signature., type: boolean}
   summary: {type: string}
   description: {description: Markdown for the reference page., type: string}
+  groups:
+    description: >-
+      Files in groups/ whose fields this spec takes. A case or parameter of its own replaces the group's of that name.
+      A bare name among the parameters places a group's parameter, and those that are not placed come last.
+    type: array
+    items: {type: string}
   dtypes:
     description: What the dtype T may be. The first parameter of dtype T decides it for a call.
     type: array
@@ -17,16 +24,18 @@ properties:
     items: {$ref: "#/$defs/dtype"}
   parameters: {description: In the C signature's order., type: array, minItems: 1, items: {$ref: "#/$defs/parameter"}}
   attributes:
-    description: What tiling receives, if that is not simply the parameters that are not tensors.
+    description: >-
+      Values that the wrapper derives for tiling and the kernel. Both also get each bool, int, double, ints and floats
+      parameter, and `hasName` for each optional tensor. A double arrives as a float.
     type: array
     items:
       type: object
       additionalProperties: false
-      required: [name, type]
+      required: [name, type, value]
       properties:
         name: {$ref: "#/$defs/name"}
         type: {enum: [bool, int, double, ints, floats]}
-        value: {description: C++ over the parameters and op_api/derived.h. The default is the name., type: string}
+        value: {description: C++ over the parameters and op_api/derived.h., type: string}
   constraints:
     description: Rules that the parameters' own fields cannot state. They are checked last.
     type: array
@@ -38,6 +47,19 @@ properties:
         rule: {description: For the reference page., type: string}
         check: {description: A C++ statement. It reports through `check` (op_api/argument_check.h)., type: string}
         header: {description: The file in op_api/ that declares what the statement calls., type: string}
+  cores:
+    description: >-
+      `vector`, the default, runs the kernel on vector cores that never meet. `synchronized` lets them call SyncAll.
+      `matmul` adds the matrix cores, and passes the kernel a TPipe and a registered MatrixUnit, tiled by the field `matrix`.
+    enum: [vector, synchronized, matmul]
+  tiling:
+    description: The part of the tiling data that op_host/NAME.cpp fills in. The attributes follow it.
+    type: object
+    additionalProperties: false
+    required: [fields]
+    properties:
+      fields: {description: C++ declarations., type: array, items: {type: string}}
+      header: {description: The file in op_kernel/ that declares types beyond elementwise/work_split.h., type: string}
   functions:
     description: The functions of `ops` and `golden`. They take the parameters by their Python names.
     type: object
@@ -46,6 +68,12 @@ properties:
       type: object
       additionalProperties: false
       properties:
+        positional:
+          description: The parameters with defaults that follow the required ones. All others are keyword-only.
+          $ref: "#/$defs/names"
+        returns: {description: The default is the first output., $ref: "#/$defs/names"}
+        handwritten: {description: It is in ops/NAME.py and is not generated., const: true}
+        helpers: {description: Further functions that ops/NAME.py and golden/NAME.py export., type: array, items: {type: string}}
         without: {description: Parameters that this function does not take., $ref: "#/$defs/names"}
         interleave:
           description: An argument that holds several lists, one item of each in turn.
@@ -157,7 +185,10 @@ $defs:
       mask_of:
         description: Has a bit for each element of this parameter, padded to 128 bits. An input may be longer.
         $ref: "#/$defs/name"
-      range: {description: Inclusive bounds., type: array, minItems: 2, maxItems: 2, items: {type: number}}
+      default:
+        description: In a generated `ops` function. For a list of tensors, the number that stands for each.
+        type: [number, boolean]
+      range: {description: Inclusive bounds. For a tensor they bound a number that stands for it., type: array, minItems: 2, maxItems: 2, items: {type: number}}
       finite: {description: Is finite in float32., const: true}
       choices: {type: array, items: {$ref: "#/$defs/dtype"}}
       sample:

@@ -18,6 +18,7 @@ description: |
       statisticScale = 1 / total(statisticsDecay), or 1 if statisticsDecay is 1
       due            = 1 if step <= max(initialRefreshes, 1) or step is a multiple of refreshEvery, else 0
 
+groups: [controls]
 dtypes: [float32]
 matrix_unit: true
 parameters:
@@ -59,37 +60,25 @@ parameters:
     one_per: stepSizesRef
     sample: {uniform: [0, 0.5]}
     doc: The decoupled weight decays.
-  - {name: graftBeta2, type: tensor, dtype: float32, elements: 1, sample: 0.999, doc: The decay of Adam's second moment.}
-  - {name: statisticsDecay, type: tensor, dtype: float32, elements: 1, sample: 0.99, doc: The share of the statistics that stays.}
-  - {name: sumsOptional, type: tensor, dtype: float32, elements: 2, optional: true, sample: [40, 0], doc: "`aclnnMultiNorm` of all gradients."}
-  - {name: gradScaleOptional, type: tensor, dtype: float32, elements: 1, optional: true, doc: The loss scale.}
-  - {name: foundInfOptional, type: tensor, dtype: float32, elements: 1, optional: true, doc: Anything but 0 skips the step.}
-  - {name: adam, type: bool, sample: true, doc: The step is grafted from Adam.}
-  - {name: initialRefreshes, type: int, range: [0, 4503599627370496], sample: 2, doc: The roots are due on this many first steps.}
-  - {name: refreshEvery, type: int, range: [1, 4503599627370496], sample: 100, doc: They are due on each multiple of this step.}
-  - {name: maximize, type: bool, sample: false, doc: Climb the gradient.}
-  - {name: maxGradNorm, type: double, range: [0, .inf], sample: .inf, doc: The norm to clip to. Infinity for none.}
-  - {name: normEps, type: double, range: [0, 1], sample: 1.0e-6, doc: Is added to the norm for clipping. PyTorch adds 1e-6.}
-  - {name: largestNorm, type: double, range: [0, .inf], sample: .inf, doc: A larger norm skips the step.}
-attributes:
-  - {name: adam, type: bool}
-  - {name: initialRefreshes, type: int}
-  - {name: refreshEvery, type: int}
-  - {name: maximize, type: bool}
-  - {name: maxGradNorm, type: double}
-  - {name: normEps, type: double}
-  - {name: largestNorm, type: double}
-  - {name: hasSums, type: bool, value: "sumsOptional != nullptr"}
-  - {name: hasGradScale, type: bool, value: "gradScaleOptional != nullptr"}
-  - {name: hasFoundInf, type: bool, value: "foundInfOptional != nullptr"}
+  - {name: graftBeta2, type: tensor, dtype: float32, elements: 1, default: 0.999, sample: 0.999, doc: The decay of Adam's second moment.}
+  - {name: statisticsDecay, type: tensor, dtype: float32, elements: 1, default: 1.0, sample: 0.99, doc: The share of the statistics that stays.}
+  - sumsOptional
+  - gradScaleOptional
+  - foundInfOptional
+  - {name: adam, type: bool, default: false, sample: true, doc: The step is grafted from Adam.}
+  - {name: initialRefreshes, type: int, range: [0, 4503599627370496], default: 100, sample: 2, doc: The roots are due on this many first steps.}
+  - {name: refreshEvery, type: int, range: [1, 4503599627370496], default: 100, sample: 100, doc: They are due on each multiple of this step.}
+  - maximize
+  - maxGradNorm
+  - {name: normEps, type: double, range: [0, 1], default: 1.0e-6, sample: 1.0e-6, doc: Is added to the norm for clipping. PyTorch adds 1e-6.}
+  - {name: largestNorm, type: double, range: [0, .inf], default: .inf, sample: .inf, doc: A larger norm skips the step.}
 constraints:
-  - rule: A finite `maxGradNorm` needs `sumsOptional`.
-    check: if (std::isfinite(maxGradNorm)) check.Present("sumsOptional", sumsOptional, " with a finite maxGradNorm")
   - rule: So does a finite `largestNorm`.
     check: if (std::isfinite(largestNorm)) check.Present("sumsOptional", sumsOptional, " with a finite largestNorm")
 
+tiling: {fields: [int64_t tensors]}
 functions:
-  shampoo_prepare: {}
+  shampoo_prepare: {positional: [graftBeta2, statisticsDecay], returns: [skipRef]}
 tolerance: {float32: 8, int64: 0}
 # Each shape stands for one parameter. Its size makes no difference.
 cases:
@@ -108,8 +97,5 @@ verify:
   random:
     special: false
     set:
-      grad_scale: {one_of: [1, 3, 1024]}
-      found_inf: {one_of: [0, 0, 0, 1]}
-      max_grad_norm: {uniform: [0.1, 10]}
       graft_beta2: {one_of: [0, 0.9999, {uniform: [0.5, 0.99]}]}
       statistics_decay: {one_of: [0, 1, {uniform: [0.5, 0.99]}]}

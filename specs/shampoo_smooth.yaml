@@ -13,6 +13,7 @@ description: |
 
   In `ops`, a number may stand for any input tensor of one element, here and in the other Shampoo operators.
 
+groups: [skip]
 dtypes: [float32, float16, bfloat16]
 parameters:
   - {name: grads, type: tensors, dtype: T, sample: {normal: 1}, doc: The gradients.}
@@ -40,13 +41,11 @@ parameters:
     sample: {uniform: [0, 1]}
     doc: The share of `squaresRefOptional` that is replaced.
   - {name: scale, type: tensor, dtype: float32, elements: 1, sample: 0.37, doc: Multiplies the gradients.}
-  - {name: skipOptional, type: tensor, dtype: float32, elements: 1, optional: true, doc: "Anything but 0 leaves every tensor as it is."}
-attributes:
-  - {name: hasSquares, type: bool, value: "squaresRefOptional != nullptr"}
-  - {name: hasSkip, type: bool, value: "skipOptional != nullptr"}
+  - skipOptional
 
+tiling: {fields: [ListSplit split]}
 functions:
-  shampoo_smooth: {}
+  shampoo_smooth: {handwritten: true}
 tolerance: {float32: 0}
 cases:
   - {name: scalar, shapes: [[]]}

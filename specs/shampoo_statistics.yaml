@@ -14,6 +14,7 @@ description: |
   `count` blocks lie across a side, it is [count, n, min(n, blockSize)]: for each of them, the matrices of the blocks along
   the side, one below the other. A shorter last block leaves its last columns unused. The diagonals are [count * n].
 
+groups: [skip]
 dtypes: [float32]
 matrix_unit: true
 parameters:
@@ -32,19 +33,18 @@ parameters:
     one_per: grads
     sample: {normal: 1, shape: [columns, columns]}
     doc: The statistics of their columns.
-  - {name: decay, type: tensor, dtype: float32, elements: 1, sample: 1, doc: The share of the statistics that stays.}
-  - {name: skipOptional, type: tensor, dtype: float32, elements: 1, optional: true, doc: "Anything but 0 leaves every tensor as it is."}
-  - {name: blockSize, type: int, range: [0, 1073741824], sample: 0, doc: The longest side of a block. 0 for no blocks.}
-attributes:
-  - {name: blockSize, type: int}
-  - {name: hasSkip, type: bool, value: "skipOptional != nullptr"}
+  - {name: decay, type: tensor, dtype: float32, elements: 1, range: [0, 1], default: 1.0, sample: 1, doc: The share of the statistics that stays.}
+  - skipOptional
+  - {name: blockSize, type: int, range: [0, 1073741824], default: 0, sample: 0, doc: The longest side of a block. 0 for no blocks.}
 constraints:
   - rule: The sides have the shapes above. A full matrix has at most 8192 rows, and a gradient at most 2^30 columns.
     check: CheckSides(check, gradsOperand, leftsRefOperand, rightsRefOperand, blockSize)
     header: shampoo_sides.h
 
+cores: matmul
+tiling: {header: matrix/shampoo_tiling.h, fields: [MatrixTiling matrix, ShampooShapes shapes]}
 functions:
-  shampoo_statistics: {}
+  shampoo_statistics: {positional: [decay, blockSize], returns: [leftsRef, rightsRef]}
 tolerance: {float32: 16}
 cases:
   - {name: scalar, shapes: [[]]}

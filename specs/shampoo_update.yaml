@@ -12,6 +12,7 @@ description: |
   The norms are Frobenius norms, and a zero D stays zero. A 16-bit weight is its master w, rounded. Wherever the master does
   not round to the weight beforehand, it first takes the weight's value.
 
+groups: [skip]
 dtypes: [float32, float16, bfloat16]
 matrix_unit: true
 parameters:
@@ -50,25 +51,25 @@ parameters:
     dtype: float32
     elements: 1
     one_per: weightsRef
+    default: 0.0
     sample: {uniform: [0, 0.1]}
     doc: The weight decays, times the learning rates.
-  - {name: skipOptional, type: tensor, dtype: float32, elements: 1, optional: true, doc: "Anything but 0 leaves every tensor as it is."}
-  - {name: graft, type: bool, sample: false, doc: Take the size of the step from SGD or Adam.}
-  - {name: graftEps, type: double, range: [1.0e-30, 1], sample: 1.0e-8, doc: Adam's epsilon.}
-  - {name: blockSize, type: int, range: [0, 1073741824], sample: 0, doc: The longest side of a block. 0 for no blocks.}
-attributes:
-  - {name: hasSkip, type: bool, value: "skipOptional != nullptr"}
-  - {name: graft, type: bool}
-  - {name: hasSquares, type: bool, value: "squaresOptional != nullptr"}
-  - {name: graftEps, type: double}
-  - {name: blockSize, type: int}
+  - skipOptional
+  - {name: graft, type: bool, default: false, sample: false, doc: Take the size of the step from SGD or Adam.}
+  - {name: graftEps, type: double, range: [1.0e-30, 1], default: 1.0e-8, sample: 1.0e-8, doc: Adam's epsilon.}
+  - {name: blockSize, type: int, range: [0, 1073741824], default: 0, sample: 0, doc: The longest side of a block. 0 for no blocks.}
 constraints:
   - rule: The roots have the shapes and limits of the sides of `aclnnShampooStatistics`.
     check: CheckSides(check, weightsRefOperand, leftRootsOperand, rightRootsOperand, blockSize)
     header: shampoo_sides.h
 
+cores: matmul
+# Each of a worker's two intermediate products has `productFloats` floats.
+tiling: {header: matrix/shampoo_tiling.h, fields: [MatrixTiling matrix, ShampooShapes shapes, int64_t productFloats]}
 functions:
-  shampoo_update: {}
+  shampoo_update:
+    positional: [decays, mastersRefOptional, graft, squaresOptional, graftEps, blockSize]
+    returns: [weightsRef, mastersRefOptional]
 optimizer: true
 tolerance: {float32: 16, float16: 0.5, bfloat16: 0.5}
 cases:

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "matrix/matrix_plan.h"
-#include "tiling/shampoo_tiling.h"
+#include "matrix/shampoo_tiling.h"
 
 namespace ascendstep {
 

@@ -1,8 +1,8 @@
 // Where each block of a parameter lies, and its statistics or roots.
 #pragma once
 
-#include "../tiling/shampoo_tiling.h"
 #include "matrix.h"
+#include "shampoo_tiling.h"
 
 namespace ascendstep {
 

@@ -3,31 +3,10 @@
 
 #include "../elementwise/master_weight.h"
 #include "../elementwise/scalar_writer.h"
+#include "../elementwise/updated.h"
 #include "step_controls.h"
 
 namespace ascendstep {
-
-// A list that is updated in place comes twice, as an input and as an output.
-struct UpdatedList {
-    template <typename T = float>
-    __aicore__ inline Stream<T, true, true> At(const ListWalk& walk) const {
-        return Update<T>(walk.TensorOf(in), walk.TensorOf(out));
-    }
-
-    GM_ADDR in;
-    GM_ADDR out;
-};
-
-struct StepArguments {
-    UpdatedList weights;
-    GM_ADDR grads;
-    UpdatedList steps;
-    UpdatedList masters;
-    GM_ADDR lr;
-    GM_ADDR sums;
-    GM_ADDR gradScale;
-    GM_ADDR foundInf;
-};
 
 // Calls `rule(tile, weight, gradient, state...)` in float32. The rule may overwrite the gradient.
 template <typename T, typename Rule>
@@ -70,31 +49,36 @@ struct StepArithmetic {
 template <typename T>
 class OptimizerStep {
 public:
-    __aicore__ inline OptimizerStep(AscendC::TPipe& pipe, const StepArguments& arguments, const StepTiling& tiling)
-        : arguments_(arguments),
+    // The operator's spec has the groups `controls` and `step`, which give it the fields that are read here.
+    template <typename Arguments, typename Tiling>
+    __aicore__ inline OptimizerStep(AscendC::TPipe& pipe, const Arguments& arguments, const Tiling& tiling)
+        : weights_(arguments.weights),
+          grads_(arguments.grads),
+          steps_(arguments.steps),
+          masters_(arguments.masters),
           tensors_(tiling.split.tensors),
           pipeline_(pipe, tiling.split.work),
           writer_(pipe),
           walk_(tiling.split, AscendC::GetBlockIdx()),
-          control_(ReadGradientControl(tiling.controls, arguments.sums, arguments.gradScale, arguments.foundInf)) {
+          control_(ReadGradientControl(arguments, tiling)) {
         if (tiling.maximize != 0) control_.factor = -control_.factor;
     }
 
     // Moves on to the next tensor that this core has a part of.
     __aicore__ inline bool Next() { return !control_.skip && walk_.Next(); }
 
-    // By this tensor, before this step.
-    __aicore__ inline float StepsTaken() const { return ReadScalar<float>(walk_.TensorOf(arguments_.steps.in)); }
+    // Returns how many steps the current tensor has taken.
+    __aicore__ inline float StepsTaken() const { return ReadScalar<float>(walk_.TensorOf(steps_.in)); }
 
     template <typename Rule, typename... Lists>
     __aicore__ inline void Apply(const Rule& rule, const Lists&... state) {
         const StepArithmetic<T, Rule> arithmetic{rule, control_.factor};
-        const auto weight = arguments_.weights.At<T>(walk_);
-        const auto grad = Read<T>(walk_.TensorOf(arguments_.grads));
+        const auto weight = weights_.At<T>(walk_);
+        const auto grad = Read<T>(walk_.TensorOf(grads_));
         if constexpr (kIsFloat32<T>) {
             pipeline_.Run(arithmetic, walk_.Part(), weight, grad, state.At(walk_)...);
         } else {
-            pipeline_.Run(arithmetic, walk_.Part(), weight, grad, arguments_.masters.At(walk_), state.At(walk_)...);
+            pipeline_.Run(arithmetic, walk_.Part(), weight, grad, masters_.At(walk_), state.At(walk_)...);
         }
     }
 
@@ -103,13 +87,16 @@ public:
         if (control_.skip) return;
         AscendC::SyncAll();
         for (int64_t index = AscendC::GetBlockIdx(); index < tensors_; index += AscendC::GetBlockNum()) {
-            const float taken = ReadScalar<float>(ListItem(arguments_.steps.in, index));
-            writer_.Write(ListItem(arguments_.steps.out, index), taken + 1.0f);
+            const float taken = ReadScalar<float>(ListItem(steps_.in, index));
+            writer_.Write(ListItem(steps_.out, index), taken + 1.0f);
         }
     }
 
 private:
-    const StepArguments& arguments_;
+    UpdatedList weights_;
+    GM_ADDR grads_;
+    UpdatedList steps_;
+    UpdatedList masters_;
     int64_t tensors_;
     TilePipeline pipeline_;
     ScalarWriter writer_;

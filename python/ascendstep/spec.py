@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -43,6 +43,7 @@ class Parameter:
     finite: bool = False
     choices: Sequence[str] = ()
     sample: Any = None
+    default: float | bool | None = None
 
     @property
     def is_tensor(self) -> bool:
@@ -52,6 +53,11 @@ class Parameter:
     @property
     def is_output(self) -> bool:
         return self.access != "read"
+
+    @property
+    def takes_numbers(self) -> bool:
+        """True if a number may stand for the tensor, or for each tensor of the list."""
+        return self.is_tensor and self.elements == 1 and not self.is_output
 
     @property
     def nullable(self) -> bool:
@@ -66,6 +72,11 @@ class Parameter:
     def stem(self) -> str:
         return _stem(self.name)
 
+    @property
+    def capitalized(self) -> str:
+        """The Python name in upper camel case, from which generated C++ makes its names."""
+        return "".join(map(str.capitalize, self.python.split("_")))
+
 
 @dataclass(frozen=True)
 class Attribute:
@@ -76,6 +87,10 @@ class Attribute:
 
 @dataclass(frozen=True)
 class Function:
+    positional: Sequence[str] = ()
+    returns: Sequence[str] = ()
+    handwritten: bool = False
+    helpers: Sequence[str] = ()
     without: Sequence[str] = ()
     interleave: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
@@ -121,15 +136,23 @@ class Spec(Signature):
     tolerance: Mapping[str, Any]
     cases: Sequence[Mapping[str, Any]]
     constraints: Sequence[Mapping[str, str]] = ()
+    groups: Sequence[str] = ()
+    cores: str = "vector"
+    tiling: Mapping[str, Any] = field(default_factory=dict)
     vendor: bool = False
     matrix_unit: bool = False
     optimizer: bool = False
     verify: Mapping[str, Any] = field(default_factory=dict)
 
     @property
+    def capitalized(self) -> str:
+        """The name of the kernel's handwritten function, with which the names of its generated structs begin."""
+        return self.aclnn.removeprefix("aclnn")
+
+    @property
     def op_type(self) -> str:
         """The name that CANN knows. The prefix keeps it apart from the vendor's own op types."""
-        return "Ascendstep" + self.aclnn.removeprefix("aclnn")
+        return "Ascendstep" + self.capitalized
 
     @property
     def kernel(self) -> str:
@@ -141,14 +164,22 @@ def _stem(name: str) -> str:
     return name.removesuffix("Optional").removesuffix("Ref")
 
 
+def _given_attributes(parameters: Sequence[Parameter]) -> Iterator[Attribute]:
+    for parameter in parameters:
+        if parameter.type in ("bool", "int", "double", "ints", "floats"):
+            yield Attribute(parameter.name, parameter.type, parameter.name)
+        # A kernel cannot tell from its arguments whether an optional tensor is there.
+        elif parameter.is_tensor and parameter.optional:
+            yield Attribute(f"has{parameter.capitalized}", "bool", f"{parameter.name} != nullptr")
+
+
 def parse_spec(name: str, document: Mapping[str, Any]) -> Spec:
     """Builds a spec from a document that the schema has accepted."""
     parameters = [Parameter(**{"python": snake_case(_stem(item["name"])), **item}) for item in document["parameters"]]
-    plain = [{"name": parameter.name, "type": parameter.type} for parameter in parameters if not parameter.is_tensor]
     fields = {
         **document,
         "parameters": parameters,
-        "attributes": [Attribute(**{"value": item["name"], **item}) for item in document.get("attributes", plain)],
+        "attributes": [*_given_attributes(parameters), *(Attribute(**item) for item in document.get("attributes", ()))],
         "functions": {function: Function(**item) for function, item in document["functions"].items()},
     }
     del fields["version"]

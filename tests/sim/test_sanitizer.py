@@ -81,7 +81,7 @@ def test_each_synchronisation_of_the_pipeline_is_missed(call, pipes, monkeypatch
 @pytest.mark.parametrize(
     ("operator", "file", "call", "rule"),
     [
-        ("multi_norm", "ascendstep_multi_norm.cpp", "SyncAll()", "uninitialised"),
+        ("multi_norm", "multi_norm.h", "SyncAll()", "uninitialised"),
         ("multi_adam_w", "optimizer_step.h", "SyncAll()", "core-race"),
         ("multi_sgd", "scalar_writer.h", "WaitFlag<", "pipe-race"),
         ("dropout_gen_mask_v2", "philox_unit.h", "WaitFlag<", "pipe-race"),

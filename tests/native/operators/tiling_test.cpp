@@ -6,10 +6,10 @@
 #include "ascendstep/soc.h"
 #include "check.h"
 #include "elementwise/core_range.h"
-#include "tiling/apply_adam_w_tiling.h"
-#include "tiling/dropout_do_mask_tiling.h"
-#include "tiling/dropout_gen_mask_v2_tiling.h"
-#include "tiling/multi_mp_sgd_update_tiling.h"
+#include "generated/apply_adam_w_tiling.h"
+#include "generated/dropout_do_mask_tiling.h"
+#include "generated/dropout_gen_mask_v2_tiling.h"
+#include "generated/multi_mp_sgd_update_tiling.h"
 
 using namespace ascendstep;
 
@@ -52,7 +52,7 @@ DryCall SgdCall(const std::vector<int64_t>& sizes, ge::DataType dtype) {
         wide.push_back({{size}, ge::DT_FLOAT});
     }
     const gert::TypedContinuousVector<float> rates(std::vector<float>(sizes.size(), 0.1f));
-    return {"AscendstepMultiMpSgdUpdate", {low, low, wide, wide}, {rates, rates, true, 0.9f, 1.0f, -1.0f}};
+    return {"AscendstepMultiMpSgdUpdate", {low, low, wide, wide}, {true, rates, rates, 0.9f, 1.0f, -1.0f}};
 }
 
 }  // namespace
@@ -61,10 +61,11 @@ TEST(AdamWCoversEveryElement) {
     ForEachCase([](const Soc& soc, ge::DataType dtype, int64_t elements) {
         const std::vector<TensorType> full{{{elements}, dtype}};
         const std::vector<TensorType> one{{{1}, dtype}};
-        const DryCall call{
-            "AscendstepApplyAdamW", {full, full, full, one, one, one, one, one, one, one, full, full}, {true, false}};
+        const DryCall call{"AscendstepApplyAdamW",
+                           {full, full, full, one, one, one, one, one, one, one, full, full},
+                           {true, true, false}};
         const Tiling tiling = RunTiling(call, soc.name);
-        CheckCovers(tiling.As<AscendstepApplyAdamWTiling>().split, tiling.blockDim, elements, soc);
+        CheckCovers(tiling.As<ApplyAdamWTiling>().split, tiling.blockDim, elements, soc);
     });
 }
 
@@ -72,9 +73,9 @@ TEST(DoMaskCoversEveryElement) {
     ForEachCase([](const Soc& soc, ge::DataType dtype, int64_t elements) {
         const DryCall call{"AscendstepDropoutDoMask",
                            {{{{elements}, dtype}}, {{{MaskBytes(elements)}, ge::DT_UINT8}}},
-                           {2.0f, false, false}};
+                           {0.5f, 2.0f, false, false}};
         const Tiling tiling = RunTiling(call, soc.name);
-        CheckCovers(tiling.As<AscendstepDropoutDoMaskTiling>().split, tiling.blockDim, elements, soc);
+        CheckCovers(tiling.As<DropoutDoMaskTiling>().split, tiling.blockDim, elements, soc);
     });
 }
 
@@ -82,9 +83,9 @@ TEST(GenMaskCoversEveryCounter) {
     ForEachCase([](const Soc& soc, ge::DataType, int64_t elements) {
         const DryCall call{"AscendstepDropoutGenMaskV2",
                            {{{{MaskBytes(elements)}, ge::DT_UINT8}}},
-                           {int64_t{23}, int64_t{1}, int64_t{0}, int64_t{0}}};
+                           {0.5f, int64_t{0}, int64_t{0}, int64_t{23}, int64_t{1}}};
         const Tiling tiling = RunTiling(call, soc.name);
-        CheckCovers(tiling.As<AscendstepDropoutGenMaskV2Tiling>().split, tiling.blockDim, 2 * MaskBytes(elements), soc);
+        CheckCovers(tiling.As<DropoutGenMaskV2Tiling>().split, tiling.blockDim, 2 * MaskBytes(elements), soc);
     });
 }
 
@@ -92,7 +93,7 @@ TEST(SgdBalancesByElementsAndCoversEveryTensor) {
     ForEachCase([](const Soc& soc, ge::DataType dtype, int64_t elements) {
         const std::vector<int64_t> sizes{3, elements, 0, 700, 1};
         const Tiling tiling = RunTiling(SgdCall(sizes, dtype), soc.name);
-        const ListSplit split = tiling.As<AscendstepMultiMpSgdUpdateTiling>().split;
+        const ListSplit split = tiling.As<MultiMpSgdUpdateTiling>().split;
         CheckCovers(split.work, tiling.blockDim, split.work.elements, soc);
 
         std::vector<int64_t> covered(sizes.size());
@@ -112,11 +113,11 @@ TEST(OutputsAreInferredFromInputs) {
     const std::vector<TensorType> mask{{{16}, ge::DT_UINT8}};
     const DryCall adamW{"AscendstepApplyAdamW",
                         {matrix, matrix, matrix, one, one, one, one, one, one, one, matrix, {}},
-                        {false, false}};
+                        {false, false, false}};
     CHECK(InferOutputs(adamW) == Parameters({matrix, matrix, matrix}));
-    CHECK(InferOutputs({"AscendstepDropoutDoMask", {matrix, mask}, {2.0f, false, false}}) == Parameters{matrix});
+    CHECK(InferOutputs({"AscendstepDropoutDoMask", {matrix, mask}, {0.5f, 2.0f, false, false}}) == Parameters{matrix});
     const int64_t zero = 0;
-    CHECK(InferOutputs({"AscendstepDropoutGenMaskV2", {mask}, {zero, zero, zero, zero}}) == Parameters{mask});
+    CHECK(InferOutputs({"AscendstepDropoutGenMaskV2", {mask}, {0.5f, zero, zero, zero, zero}}) == Parameters{mask});
     const DryCall sgd = SgdCall({3, 0, 7}, ge::DT_FLOAT16);
     CHECK(InferOutputs(sgd) == Parameters({sgd.inputs[0], sgd.inputs[2], sgd.inputs[3]}));
 }

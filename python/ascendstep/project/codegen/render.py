@@ -9,16 +9,19 @@ from typing import Any
 
 import jinja2
 
-from ascendstep.project.codegen import signatures
+from ascendstep.project.codegen import kernels, signatures
 from ascendstep.project.codegen.rules import rules
 from ascendstep.spec import MAX_DIMENSIONS, MAX_LIST_LENGTH, parse_spec, snake_case
 
-# op_api/ and op_host/ are compiled for every device. sim/ stands in for what CANN would generate.
+# op_api/, op_host/ and op_kernel/ are compiled for every device. sim/ stands in for what CANN would generate.
 PER_OPERATOR = {
     "include/aclnnop/{spec.header}": "public.h.j2",
     "op_api/{spec.name}.cpp": "wrapper.cpp.j2",
     "op_host/{spec.name}_def.h": "def.h.j2",
     "op_host/{spec.name}_def.cpp": "def.cpp.j2",
+    "op_kernel/{spec.kernel}.cpp": "entry.cpp.j2",
+    "op_kernel/generated/{spec.name}_arguments.h": "arguments.h.j2",
+    "op_kernel/generated/{spec.name}_tiling.h": "tiling.h.j2",
     "sim/aclnn_{spec.kernel}.h": "inner.h.j2",
     "sim/aclnn_{spec.kernel}.cpp": "inner.cpp.j2",
 }
@@ -38,7 +41,7 @@ def render(documents: Mapping[str, Any]) -> dict[str, str]:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(c=signatures, rules=rules, max_list=MAX_LIST_LENGTH, max_dimensions=MAX_DIMENSIONS)
+    environment.globals.update(c=signatures, k=kernels, rules=rules, max_list=MAX_LIST_LENGTH, max_dimensions=MAX_DIMENSIONS)
     environment.filters["snake_case"] = snake_case
     specs = [parse_spec(name, document) for name, document in documents.items()]
     files = {path: environment.get_template(template).render(specs=specs) for path, template in WHOLE.items()}

@@ -20,7 +20,7 @@ def rules(parameter: Parameter) -> Iterator[str]:
     if parameter.mask_of:
         bound = "exactly" if parameter.is_output else "at least"
         yield f"{bound} ceil(n / 128) * 16 bytes for the n elements of `{parameter.mask_of}`"
-    if parameter.range:
+    if parameter.range and not parameter.is_tensor:
         yield f"in [{parameter.range[0]}, {parameter.range[1]}]"
     if parameter.finite:
         yield "finite"

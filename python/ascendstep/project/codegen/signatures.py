@@ -15,14 +15,8 @@ ACL_DTYPES = {
     "int64": "INT64",
 }
 
-# For each attribute type: the OpDef's method, and the type that tiling receives.
-ATTRIBUTE_TYPES = {
-    "bool": ("Bool", "bool"),
-    "int": ("Int", "int64_t"),
-    "double": ("Float", "float"),
-    "ints": ("ListInt", "const gert::TypedContinuousVector<int64_t>*"),
-    "floats": ("ListFloat", "const gert::TypedContinuousVector<float>*"),
-}
+# CANN's name for each attribute type, as in the methods Float and GetFloat.
+ATTRIBUTE_TYPES = {"bool": "Bool", "int": "Int", "double": "Float", "ints": "ListInt", "floats": "ListFloat"}
 
 C_TYPES = {
     "tensor": "const aclTensor*",

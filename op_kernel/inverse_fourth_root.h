@@ -1,7 +1,8 @@
-#include "kernel_operator.h"
+#pragma once
+
+#include "generated/inverse_fourth_root_arguments.h"
 #include "matrix/products.h"
 #include "step/step_controls.h"
-#include "tiling/inverse_fourth_root_tiling.h"
 
 namespace ascendstep {
 
@@ -99,7 +100,7 @@ constexpr float kOutgrownStatistic = 15.0f;
 
 class Roots {
 public:
-    __aicore__ inline Roots(AscendC::TPipe& pipe, MatrixUnit& unit, const AscendstepInverseFourthRootTiling& tiling,
+    __aicore__ inline Roots(AscendC::TPipe& pipe, MatrixUnit& unit, const InverseFourthRootTiling& tiling,
                             GM_ADDR workspace)
         : tiling_(tiling),
           patches_(pipe),
@@ -234,7 +235,7 @@ private:
 
     static constexpr int64_t kTypicalProducts = 32;
 
-    const AscendstepInverseFourthRootTiling& tiling_;
+    const InverseFourthRootTiling& tiling_;
     Patches patches_;
     Products products_;
     float epsRoot_;
@@ -244,22 +245,12 @@ private:
     AscendC::LocalTensor<uint8_t> replaced_;
 };
 
-}  // namespace ascendstep
-
-// A tensor that is updated in place comes twice, at one address.
-extern "C" __global__ __aicore__ void ascendstep_inverse_fourth_root(GM_ADDR statistics, GM_ADDR roots, GM_ADDR ridges,
-                                                                     GM_ADDR scales, GM_ADDR due, GM_ADDR skip,
-                                                                     GM_ADDR rootsOut, GM_ADDR ridgesOut,
-                                                                     GM_ADDR workspace, GM_ADDR tiling) {
-    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);
-    REGISTER_TILING_DEFAULT(AscendstepInverseFourthRootTiling);
-    GET_TILING_DATA(tilingData, tiling);
-    (void)roots;
-    (void)ridges;
-    AscendC::TPipe pipe;
-    ascendstep::MatrixUnit unit;
-    REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), unit, &tilingData.matrix.cube);
-    // The matrix cores wait for the Matmul object, so even a skipped step must register it.
-    if (ascendstep::FlagIsSet(tilingData.hasSkip, skip)) return;
-    ascendstep::Roots(pipe, unit, tilingData, workspace).Run(statistics, rootsOut, ridgesOut, scales, due);
+__aicore__ inline void InverseFourthRoot(AscendC::TPipe& pipe, MatrixUnit& unit,
+                                         const InverseFourthRootArguments& arguments,
+                                         const InverseFourthRootTiling& tiling) {
+    if (FlagIsSet(tiling.hasSkip, arguments.skip)) return;
+    Roots(pipe, unit, tiling, arguments.workspace)
+        .Run(arguments.statistics, arguments.roots.out, arguments.ridges.out, arguments.scales, arguments.due);
 }
+
+}  // namespace ascendstep

@@ -1,6 +1,7 @@
+#pragma once
+
 #include "elementwise/tile.h"
-#include "kernel_operator.h"
-#include "tiling/dropout_do_mask_tiling.h"
+#include "generated/dropout_do_mask_arguments.h"
 
 namespace ascendstep {
 
@@ -39,33 +40,18 @@ struct DropAll {
 };
 
 template <typename T>
-__aicore__ inline void DropoutDoMask(GM_ADDR x, GM_ADDR mask, GM_ADDR out,
-                                     const AscendstepDropoutDoMaskTiling& tiling) {
+__aicore__ inline void DropoutDoMask(const DropoutDoMaskArguments& arguments, const DropoutDoMaskTiling& tiling) {
     AscendC::TPipe pipe;
     TilePipeline pipeline(pipe, tiling.split);
     const Range range = CoreRange(tiling.split, AscendC::GetBlockIdx());
     if (tiling.keepAll != 0) {
-        pipeline.Run(KeepAll<T>{}, range, Update<T>(x, out));
+        pipeline.Run(KeepAll<T>{}, range, Update<T>(arguments.x, arguments.out));
     } else if (tiling.dropAll != 0) {
-        pipeline.Run(DropAll<T>{}, range, Write<T>(out));
+        pipeline.Run(DropAll<T>{}, range, Write<T>(arguments.out));
     } else {
-        pipeline.Run(ScaleKept<T>{tiling.scale}, range, Update<T>(x, out), Read<Packed<1>>(mask));
+        pipeline.Run(ScaleKept<T>{tiling.scale}, range, Update<T>(arguments.x, arguments.out),
+                     Read<Packed<1>>(arguments.mask));
     }
 }
 
 }  // namespace ascendstep
-
-extern "C" __global__ __aicore__ void ascendstep_dropout_do_mask(GM_ADDR x, GM_ADDR mask, GM_ADDR out,
-                                                                 GM_ADDR workspace, GM_ADDR tiling) {
-    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
-    REGISTER_TILING_DEFAULT(AscendstepDropoutDoMaskTiling);
-    GET_TILING_DATA(tilingData, tiling);
-    (void)workspace;
-    if (TILING_KEY_IS(0)) {
-        ascendstep::DropoutDoMask<float>(x, mask, out, tilingData);
-    } else if (TILING_KEY_IS(1)) {
-        ascendstep::DropoutDoMask<half>(x, mask, out, tilingData);
-    } else if (TILING_KEY_IS(2)) {
-        ascendstep::DropoutDoMask<bfloat16_t>(x, mask, out, tilingData);
-    }
-}

@@ -1,5 +1,7 @@
+#pragma once
+
 #include "elementwise/master_weight.h"
-#include "kernel_operator.h"
+#include "generated/shampoo_update_arguments.h"
 #include "matrix/products.h"
 #include "matrix/shampoo_blocks.h"
 #include "step/step_controls.h"
@@ -85,30 +87,18 @@ private:
     Floats columnFactors_;
 };
 
-struct UpdateLists {
-    GM_ADDR weights;
-    GM_ADDR masters;
-    GM_ADDR grads;
-    GM_ADDR leftRoots;
-    GM_ADDR rightRoots;
-    GM_ADDR squares;
-    GM_ADDR lrs;
-    GM_ADDR decays;
-};
-
 // A task is a rectangle of one block. Grafting needs the norm of the whole block's direction before any weight moves.
 // So where a block is several tasks, their directions are first computed only to be measured: that costs products, and
 // saves a buffer as large as the parameters.
 template <typename T>
 class PreconditionedUpdate {
 public:
-    __aicore__ inline PreconditionedUpdate(AscendC::TPipe& pipe, MatrixUnit& unit,
-                                           const AscendstepShampooUpdateTiling& tiling, const UpdateLists& lists,
-                                           GM_ADDR workspace)
+    __aicore__ inline PreconditionedUpdate(AscendC::TPipe& pipe, MatrixUnit& unit, const ShampooUpdateTiling& tiling,
+                                           const ShampooUpdateArguments& arguments)
         : tiling_(tiling),
-          lists_(lists),
+          arguments_(arguments),
           patches_(pipe),
-          products_(unit, patches_, tiling.matrix, workspace),
+          products_(unit, patches_, tiling.matrix, arguments.workspace),
           preconditioner_(patches_, products_, tiling.productFloats),
           master_(patches_.NewBuffer(kPatchFloats)) {
         if constexpr (!kIsFloat32<T>) {
@@ -120,7 +110,7 @@ public:
     }
 
     __aicore__ inline void Run() {
-        if (tiling_.grafts != 0) {
+        if (tiling_.graft != 0) {
             Visit(true);
             AscendC::SyncAll();
         }
@@ -157,17 +147,17 @@ private:
         __gm__ float* part = parts.data;
         for (Grid task = Tasks(block); task.Next(); part += parts.pitch) {
             if (!share.Takes(task.rows * task.columns * (depth + 2 * kElementCost))) continue;
-            const Direction direction = preconditioner_.Multiply(block, task, block.In(lists_.grads),
-                                                                 block.Left(lists_.leftRoots, lists_.rightRoots),
-                                                                 block.Right(lists_.leftRoots, lists_.rightRoots));
+            const Direction direction = preconditioner_.Multiply(
+                block, task, block.In(arguments_.grads), block.Left(arguments_.leftRoots, arguments_.rightRoots),
+                block.Right(arguments_.leftRoots, arguments_.rightRoots));
             if (onlyMeasures) {
                 const Norms norms = Measure(block, task, direction);
                 patches_.WriteOne(part, norms.graft);
                 patches_.WriteOne(part + 1, norms.direction);
                 continue;
             }
-            float rate = ReadScalar<float>(ListItem(lists_.lrs, block.Index()));
-            if (tiling_.grafts != 0) {
+            float rate = ReadScalar<float>(ListItem(arguments_.lrs, block.Index()));
+            if (tiling_.graft != 0) {
                 const Norms norms = parts.rows == 1 ? Measure(block, task, direction) : Total(parts);
                 rate = norms.direction == 0.0f ? 0.0f : rate * (sqrt(norms.graft) / sqrt(norms.direction));
             }
@@ -186,8 +176,8 @@ private:
         for (Patch patch(direction.product); patch.Next();) {
             preconditioner_.Load(direction, patch);
             norms.direction += patches_.SumOfSquaresOf(values, patch.Count());
-            patches_.Fetch(values, block.In(lists_.grads).Part(task), patch);
-            if (tiling_.hasSquares != 0) patches_.Fetch(master_, block.In(lists_.squares).Part(task), patch);
+            patches_.Fetch(values, block.In(arguments_.grads).Part(task), patch);
+            if (tiling_.hasSquares != 0) patches_.Fetch(master_, block.In(arguments_.squares).Part(task), patch);
             patches_.Arrive();
             if (tiling_.hasSquares != 0) DivideAsAdam(values, master_, patch.Count());
             norms.graft += patches_.SumOfSquaresOf(values, patch.Count());
@@ -207,9 +197,9 @@ private:
 
     __aicore__ inline void Apply(const Block& block, const Rectangle& task, const Direction& direction, float rate) {
         const Floats& step = patches_.Main();
-        const MatrixOf<T> weights = block.template In<T>(lists_.weights).Part(task);
-        const Matrix masters = block.In(kIsFloat32<T> ? lists_.weights : lists_.masters).Part(task);
-        const float kept = 1.0f - ReadScalar<float>(ListItem(lists_.decays, block.Index()));
+        const MatrixOf<T> weights = block.template In<T>(arguments_.weights.out).Part(task);
+        const Matrix masters = block.In(kIsFloat32<T> ? arguments_.weights.out : arguments_.masters.out).Part(task);
+        const float kept = 1.0f - ReadScalar<float>(ListItem(arguments_.decays, block.Index()));
         // Rows of 16-bit weights start on a block too.
         for (Patch patch(masters, kBlockFloats * sizeof(float) / sizeof(T)); patch.Next();) {
             const uint32_t n = patch.Count();
@@ -230,8 +220,8 @@ private:
         }
     }
 
-    const AscendstepShampooUpdateTiling& tiling_;
-    const UpdateLists& lists_;
+    const ShampooUpdateTiling& tiling_;
+    const ShampooUpdateArguments& arguments_;
     Patches patches_;
     Products products_;
     Preconditioner preconditioner_;
@@ -240,30 +230,11 @@ private:
     AscendC::LocalTensor<uint8_t> scratch_;
 };
 
-}  // namespace ascendstep
-
-// A tensor that is updated in place comes twice, at one address.
-extern "C" __global__ __aicore__ void ascendstep_shampoo_update(GM_ADDR weights, GM_ADDR masters, GM_ADDR grads,
-                                                                GM_ADDR leftRoots, GM_ADDR rightRoots, GM_ADDR squares,
-                                                                GM_ADDR lrs, GM_ADDR decays, GM_ADDR skip,
-                                                                GM_ADDR weightsOut, GM_ADDR mastersOut,
-                                                                GM_ADDR workspace, GM_ADDR tiling) {
-    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);
-    REGISTER_TILING_DEFAULT(AscendstepShampooUpdateTiling);
-    GET_TILING_DATA(tilingData, tiling);
-    (void)weights;
-    (void)masters;
-    const ascendstep::UpdateLists lists{weightsOut, mastersOut, grads, leftRoots, rightRoots, squares, lrs, decays};
-    AscendC::TPipe pipe;
-    ascendstep::MatrixUnit unit;
-    REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), unit, &tilingData.matrix.cube);
-    // The matrix cores wait for the Matmul object, so even a skipped step must register it.
-    if (ascendstep::FlagIsSet(tilingData.hasSkip, skip)) return;
-    if (TILING_KEY_IS(0)) {
-        ascendstep::PreconditionedUpdate<float>(pipe, unit, tilingData, lists, workspace).Run();
-    } else if (TILING_KEY_IS(1)) {
-        ascendstep::PreconditionedUpdate<half>(pipe, unit, tilingData, lists, workspace).Run();
-    } else if (TILING_KEY_IS(2)) {
-        ascendstep::PreconditionedUpdate<bfloat16_t>(pipe, unit, tilingData, lists, workspace).Run();
-    }
+template <typename T>
+__aicore__ inline void ShampooUpdate(AscendC::TPipe& pipe, MatrixUnit& unit, const ShampooUpdateArguments& arguments,
+                                     const ShampooUpdateTiling& tiling) {
+    if (FlagIsSet(tiling.hasSkip, arguments.skip)) return;
+    PreconditionedUpdate<T>(pipe, unit, tiling, arguments).Run();
 }
+
+}  // namespace ascendstep

@@ -1,6 +1,7 @@
+#pragma once
+
 #include "elementwise/tile.h"
-#include "kernel_operator.h"
-#include "tiling/multi_mp_sgd_update_tiling.h"
+#include "generated/multi_mp_sgd_update_arguments.h"
 
 namespace ascendstep {
 
@@ -64,62 +65,34 @@ struct MpSgdArithmetic {
     float clip;
 };
 
-struct MpSgdLists {
-    GM_ADDR weights;
-    GM_ADDR grads;
-    GM_ADDR moms;
-    GM_ADDR weights32;
-    GM_ADDR weightsOut;
-    GM_ADDR momsOut;
-    GM_ADDR weights32Out;
-};
-
 template <typename T, typename... Momenta>
 __aicore__ inline void UpdateWeight(TilePipeline& pipeline, const MpSgdArithmetic<T>& arithmetic, const ListWalk& walk,
-                                    const MpSgdLists& lists, Momenta... momenta) {
-    GM_ADDR grad = walk.TensorOf(lists.grads);
-    GM_ADDR weightOut = walk.TensorOf(lists.weightsOut);
+                                    const MultiMpSgdUpdateArguments& arguments, Momenta... momenta) {
+    GM_ADDR grad = walk.TensorOf(arguments.grads);
     if constexpr (kIsFloat32<T>) {
-        const auto weight = Update<float>(walk.TensorOf(lists.weights), weightOut);
+        const auto weight = arguments.weights.At(walk);
         pipeline.Run(arithmetic, walk.Part(), Read<T>(grad), weight, momenta...);
     } else {
-        const auto master = Update<float>(walk.TensorOf(lists.weights32), walk.TensorOf(lists.weights32Out));
-        pipeline.Run(arithmetic, walk.Part(), Update<T>(grad, weightOut), master, momenta...);
+        const auto master = arguments.weights32.At(walk);
+        pipeline.Run(arithmetic, walk.Part(), Update<T>(grad, walk.TensorOf(arguments.weights.out)), master,
+                     momenta...);
     }
 }
 
 template <typename T>
-__aicore__ inline void MultiMpSgdUpdate(const MpSgdLists& lists, const AscendstepMultiMpSgdUpdateTiling& tiling) {
+__aicore__ inline void MultiMpSgdUpdate(const MultiMpSgdUpdateArguments& arguments,
+                                        const MultiMpSgdUpdateTiling& tiling) {
     AscendC::TPipe pipe;
     TilePipeline pipeline(pipe, tiling.split.work);
     for (ListWalk walk(tiling.split, AscendC::GetBlockIdx()); walk.Next();) {
         const MpSgdArithmetic<T> arithmetic{tiling.lrs[walk.Index()], tiling.wds[walk.Index()], tiling.momentum,
                                             tiling.rescaleGrad, tiling.clipGradient};
-        if (tiling.hasMomentum != 0) {
-            UpdateWeight(pipeline, arithmetic, walk, lists,
-                         Update<float>(walk.TensorOf(lists.moms), walk.TensorOf(lists.momsOut)));
+        if (tiling.hasMoms != 0) {
+            UpdateWeight(pipeline, arithmetic, walk, arguments, arguments.moms.At(walk));
         } else {
-            UpdateWeight(pipeline, arithmetic, walk, lists);
+            UpdateWeight(pipeline, arithmetic, walk, arguments);
         }
     }
 }
 
 }  // namespace ascendstep
-
-extern "C" __global__ __aicore__ void ascendstep_multi_mp_sgd_update(GM_ADDR weights, GM_ADDR grads, GM_ADDR moms,
-                                                                     GM_ADDR weights32, GM_ADDR weightsOut,
-                                                                     GM_ADDR momsOut, GM_ADDR weights32Out,
-                                                                     GM_ADDR workspace, GM_ADDR tiling) {
-    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
-    REGISTER_TILING_DEFAULT(AscendstepMultiMpSgdUpdateTiling);
-    GET_TILING_DATA(tilingData, tiling);
-    (void)workspace;
-    const ascendstep::MpSgdLists lists{weights, grads, moms, weights32, weightsOut, momsOut, weights32Out};
-    if (TILING_KEY_IS(0)) {
-        ascendstep::MultiMpSgdUpdate<float>(lists, tilingData);
-    } else if (TILING_KEY_IS(1)) {
-        ascendstep::MultiMpSgdUpdate<half>(lists, tilingData);
-    } else if (TILING_KEY_IS(2)) {
-        ascendstep::MultiMpSgdUpdate<bfloat16_t>(lists, tilingData);
-    }
-}

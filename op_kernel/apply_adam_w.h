@@ -1,26 +1,9 @@
-#include "kernel_operator.h"
+#pragma once
+
+#include "generated/apply_adam_w_arguments.h"
 #include "step/adam_w_arithmetic.h"
-#include "tiling/apply_adam_w_tiling.h"
 
 namespace ascendstep {
-
-struct ApplyAdamWArguments {
-    GM_ADDR var;
-    GM_ADDR m;
-    GM_ADDR v;
-    GM_ADDR beta1Power;
-    GM_ADDR beta2Power;
-    GM_ADDR lr;
-    GM_ADDR weightDecay;
-    GM_ADDR beta1;
-    GM_ADDR beta2;
-    GM_ADDR eps;
-    GM_ADDR grad;
-    GM_ADDR vMax;
-    GM_ADDR varOut;
-    GM_ADDR mOut;
-    GM_ADDR vOut;
-};
 
 template <typename T>
 struct ApplyAdamWArithmetic {
@@ -63,41 +46,20 @@ __aicore__ inline AdamWCoefficients ReadCoefficients(const ApplyAdamWArguments& 
 }
 
 template <typename T>
-__aicore__ inline void ApplyAdamW(const ApplyAdamWArguments& arguments, const AscendstepApplyAdamWTiling& tiling) {
+__aicore__ inline void ApplyAdamW(const ApplyAdamWArguments& arguments, const ApplyAdamWTiling& tiling) {
     AscendC::TPipe pipe;
     TilePipeline pipeline(pipe, tiling.split);
     const Range range = CoreRange(tiling.split, AscendC::GetBlockIdx());
     const ApplyAdamWArithmetic<T> arithmetic{ReadCoefficients<T>(arguments, tiling.maximize != 0)};
-    const auto var = Update<T>(arguments.var, arguments.varOut);
-    const auto m = Update<T>(arguments.m, arguments.mOut);
-    const auto v = Update<T>(arguments.v, arguments.vOut);
+    const auto var = arguments.var.As<T>();
+    const auto m = arguments.m.As<T>();
+    const auto v = arguments.v.As<T>();
     const auto grad = Read<T>(arguments.grad);
     if (tiling.amsgrad != 0) {
-        pipeline.Run(arithmetic, range, var, m, v, grad, Read<T>(arguments.vMax));
+        pipeline.Run(arithmetic, range, var, m, v, grad, Read<T>(arguments.maxGradNorm));
     } else {
         pipeline.Run(arithmetic, range, var, m, v, grad);
     }
 }
 
 }  // namespace ascendstep
-
-extern "C" __global__ __aicore__ void ascendstep_apply_adam_w(GM_ADDR var, GM_ADDR m, GM_ADDR v, GM_ADDR beta1Power,
-                                                              GM_ADDR beta2Power, GM_ADDR lr, GM_ADDR weightDecay,
-                                                              GM_ADDR beta1, GM_ADDR beta2, GM_ADDR eps, GM_ADDR grad,
-                                                              GM_ADDR maxGradNorm, GM_ADDR varOut, GM_ADDR mOut,
-                                                              GM_ADDR vOut, GM_ADDR workspace, GM_ADDR tiling) {
-    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
-    REGISTER_TILING_DEFAULT(AscendstepApplyAdamWTiling);
-    GET_TILING_DATA(tilingData, tiling);
-    (void)workspace;
-    const ascendstep::ApplyAdamWArguments arguments{var,   m,   v,    beta1Power,  beta2Power, lr,   weightDecay, beta1,
-                                                    beta2, eps, grad, maxGradNorm, varOut,     mOut, vOut};
-    // CANN finds the keys by reading this text, so they must be literals.
-    if (TILING_KEY_IS(0)) {
-        ascendstep::ApplyAdamW<float>(arguments, tilingData);
-    } else if (TILING_KEY_IS(1)) {
-        ascendstep::ApplyAdamW<half>(arguments, tilingData);
-    } else if (TILING_KEY_IS(2)) {
-        ascendstep::ApplyAdamW<bfloat16_t>(arguments, tilingData);
-    }
-}

@@ -1,7 +1,8 @@
+#pragma once
+
 #include "elementwise/scalar_writer.h"
-#include "kernel_operator.h"
+#include "generated/multi_norm_arguments.h"
 #include "step/sum_of_squares.h"
-#include "tiling/multi_norm_tiling.h"
 
 #ifdef ASCENDSTEP_SIMD
 #include "cpu/summation.h"
@@ -50,36 +51,21 @@ __aicore__ inline SumOfSquares AddShares(SumOfSquares total, GM_ADDR shares) {
 }
 
 template <typename T>
-__aicore__ inline void MultiNorm(GM_ADDR tensors, GM_ADDR sums, GM_ADDR sumsOut, GM_ADDR shares,
-                                 const AscendstepMultiNormTiling& tiling) {
+__aicore__ inline void MultiNorm(const MultiNormArguments& arguments, const MultiNormTiling& tiling) {
     AscendC::TPipe pipe;
     Summation summation(pipe, tiling.split.work);
     ScalarWriter writer(pipe);
 
-    SumOfSquares mine{SumOfMySquares<T, false>(summation, tensors, tiling.split), 0.0f};
+    SumOfSquares mine{SumOfMySquares<T, false>(summation, arguments.tensors, tiling.split), 0.0f};
     // Only a second look tells huge values from infinite ones. An ordinary step reads its gradients once.
-    if (!mine.IsPlain()) mine = {0.0f, SumOfMySquares<T, true>(summation, tensors, tiling.split)};
+    if (!mine.IsPlain()) mine = {0.0f, SumOfMySquares<T, true>(summation, arguments.tensors, tiling.split)};
+    GM_ADDR shares = arguments.workspace;
     WriteSumOfSquares(writer, shares + AscendC::GetBlockIdx() * sizeof(SumOfSquares), mine);
 
     AscendC::SyncAll();
     if (AscendC::GetBlockIdx() != 0) return;
-    const SumOfSquares before = tiling.accumulate != 0 ? ReadSumOfSquares(sums) : SumOfSquares{0.0f, 0.0f};
-    WriteSumOfSquares(writer, sumsOut, AddShares(before, shares));
+    const SumOfSquares before = tiling.accumulate != 0 ? ReadSumOfSquares(arguments.sums.in) : SumOfSquares{0.0f, 0.0f};
+    WriteSumOfSquares(writer, arguments.sums.out, AddShares(before, shares));
 }
 
 }  // namespace ascendstep
-
-extern "C" __global__ __aicore__ void ascendstep_multi_norm(GM_ADDR tensors, GM_ADDR sums, GM_ADDR sumsOut,
-                                                            GM_ADDR workspace, GM_ADDR tiling) {
-    // SyncAll needs a mixed kernel, even with no work for the matrix cores.
-    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0);
-    REGISTER_TILING_DEFAULT(AscendstepMultiNormTiling);
-    GET_TILING_DATA(tilingData, tiling);
-    if (TILING_KEY_IS(0)) {
-        ascendstep::MultiNorm<float>(tensors, sums, sumsOut, workspace, tilingData);
-    } else if (TILING_KEY_IS(1)) {
-        ascendstep::MultiNorm<half>(tensors, sums, sumsOut, workspace, tilingData);
-    } else if (TILING_KEY_IS(2)) {
-        ascendstep::MultiNorm<bfloat16_t>(tensors, sums, sumsOut, workspace, tilingData);
-    }
-}

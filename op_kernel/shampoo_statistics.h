@@ -1,4 +1,6 @@
-#include "kernel_operator.h"
+#pragma once
+
+#include "generated/shampoo_statistics_arguments.h"
 #include "matrix/products.h"
 #include "matrix/shampoo_blocks.h"
 #include "step/step_controls.h"
@@ -8,8 +10,8 @@ namespace ascendstep {
 // A task is some rows of one side of one block. No two tasks write the same memory, so the cores never meet.
 class Statistics {
 public:
-    __aicore__ inline Statistics(AscendC::TPipe& pipe, MatrixUnit& unit,
-                                 const AscendstepShampooStatisticsTiling& tiling, GM_ADDR decay, GM_ADDR workspace)
+    __aicore__ inline Statistics(AscendC::TPipe& pipe, MatrixUnit& unit, const ShampooStatisticsTiling& tiling,
+                                 GM_ADDR decay, GM_ADDR workspace)
         : tiling_(tiling),
           decay_(ReadScalar<float>(decay)),
           patches_(pipe),
@@ -90,7 +92,7 @@ private:
         AscendC::Add(sums_[patch.row], sums_[patch.row], rowSums_, rows);
     }
 
-    const AscendstepShampooStatisticsTiling& tiling_;
+    const ShampooStatisticsTiling& tiling_;
     float decay_;
     Patches patches_;
     Products products_;
@@ -98,22 +100,12 @@ private:
     Floats rowSums_;
 };
 
-}  // namespace ascendstep
-
-// A tensor that is updated in place comes twice, at one address.
-extern "C" __global__ __aicore__ void ascendstep_shampoo_statistics(GM_ADDR grads, GM_ADDR lefts, GM_ADDR rights,
-                                                                    GM_ADDR decay, GM_ADDR skip, GM_ADDR leftsOut,
-                                                                    GM_ADDR rightsOut, GM_ADDR workspace,
-                                                                    GM_ADDR tiling) {
-    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);
-    REGISTER_TILING_DEFAULT(AscendstepShampooStatisticsTiling);
-    GET_TILING_DATA(tilingData, tiling);
-    (void)lefts;
-    (void)rights;
-    AscendC::TPipe pipe;
-    ascendstep::MatrixUnit unit;
-    REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), unit, &tilingData.matrix.cube);
-    // The matrix cores wait for the Matmul object, so even a skipped step must register it.
-    if (ascendstep::FlagIsSet(tilingData.hasSkip, skip)) return;
-    ascendstep::Statistics(pipe, unit, tilingData, decay, workspace).Run(grads, leftsOut, rightsOut);
+__aicore__ inline void ShampooStatistics(AscendC::TPipe& pipe, MatrixUnit& unit,
+                                         const ShampooStatisticsArguments& arguments,
+                                         const ShampooStatisticsTiling& tiling) {
+    if (FlagIsSet(tiling.hasSkip, arguments.skip)) return;
+    Statistics(pipe, unit, tiling, arguments.decay, arguments.workspace)
+        .Run(arguments.grads, arguments.lefts.out, arguments.rights.out);
 }
+
+}  // namespace ascendstep

@@ -1,8 +1,8 @@
-// The tiling data of Shampoo's operators.
+// The tiling data that Shampoo's matrix operators share.
 #pragma once
 
 #include "../elementwise/work_split.h"
-#include "../matrix/matrix_tiling.h"
+#include "matrix_tiling.h"
 
 namespace ascendstep {
 
@@ -21,21 +21,3 @@ struct ShampooShapes {
 };
 
 }  // namespace ascendstep
-
-struct AscendstepShampooStatisticsTiling {
-    ascendstep::MatrixTiling matrix;
-    ascendstep::ShampooShapes shapes;
-    uint32_t hasSkip;
-    uint32_t reserved;
-};
-
-struct AscendstepShampooUpdateTiling {
-    ascendstep::MatrixTiling matrix;
-    ascendstep::ShampooShapes shapes;
-    // The floats in each of a worker's two intermediate products.
-    int64_t productFloats;
-    uint32_t grafts;
-    uint32_t hasSquares;
-    uint32_t hasSkip;
-    float graftEps;
-};

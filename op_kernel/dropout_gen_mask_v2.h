@@ -1,7 +1,8 @@
+#pragma once
+
 #include "elementwise/tile.h"
 #include "elementwise/words.h"
-#include "kernel_operator.h"
-#include "tiling/dropout_gen_mask_v2_tiling.h"
+#include "generated/dropout_gen_mask_v2_arguments.h"
 
 #ifdef ASCENDSTEP_SIMD
 #include "cpu/philox_unit.h"
@@ -106,7 +107,8 @@ struct MaskArithmetic {
     uint32_t keepFrom;
 };
 
-__aicore__ inline void DropoutGenMask(GM_ADDR mask, const AscendstepDropoutGenMaskV2Tiling& tiling) {
+__aicore__ inline void DropoutGenMaskV2(const DropoutGenMaskV2Arguments& arguments,
+                                        const DropoutGenMaskV2Tiling& tiling) {
     AscendC::TPipe pipe;
     TilePipeline pipeline(pipe, tiling.split);
     const Range range = CoreRange(tiling.split, AscendC::GetBlockIdx());
@@ -114,21 +116,11 @@ __aicore__ inline void DropoutGenMask(GM_ADDR mask, const AscendstepDropoutGenMa
     for (int64_t begin = range.begin; begin < range.end;) {
         const int64_t end = Smaller<int64_t>(range.end, (begin | 0xFFFFFFFF) + 1);
         const OpeningRounds opening(tiling.seed, tiling.offset, static_cast<uint32_t>(begin >> 32));
-        pipeline.Run(MaskArithmetic{opening, tiling.randomBits, tiling.keepFrom}, {begin, end}, Write<Packed<4>>(mask));
+        const MaskArithmetic arithmetic{opening, static_cast<uint32_t>(tiling.randomBits),
+                                        static_cast<uint32_t>(tiling.keepFrom)};
+        pipeline.Run(arithmetic, {begin, end}, Write<Packed<4>>(arguments.out));
         begin = end;
     }
 }
 
 }  // namespace ascendstep
-
-extern "C" __global__ __aicore__ void ascendstep_dropout_gen_mask_v2(GM_ADDR unread, GM_ADDR mask, GM_ADDR workspace,
-                                                                     GM_ADDR tiling) {
-    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
-    REGISTER_TILING_DEFAULT(AscendstepDropoutGenMaskV2Tiling);
-    GET_TILING_DATA(tilingData, tiling);
-    (void)unread;
-    (void)workspace;
-    if (TILING_KEY_IS(0)) {
-        ascendstep::DropoutGenMask(mask, tilingData);
-    }
-}

@@ -1,6 +1,7 @@
-#include "kernel_operator.h"
+#pragma once
+
+#include "generated/multi_sgd_arguments.h"
 #include "step/optimizer_step.h"
-#include "tiling/multi_sgd_tiling.h"
 
 namespace ascendstep {
 
@@ -55,16 +56,15 @@ struct SgdRule {
 };
 
 template <typename T>
-__aicore__ inline void MultiSgd(const StepArguments& arguments, const UpdatedList& momenta,
-                                const AscendstepMultiSgdTiling& tiling) {
+__aicore__ inline void MultiSgd(const MultiSgdArguments& arguments, const MultiSgdTiling& tiling) {
     AscendC::TPipe pipe;
-    OptimizerStep<T> step(pipe, arguments, tiling.step);
-    SgdRule rule{ReadScalar<float>(arguments.lr), tiling.step.weightDecay, tiling.momentum,
-                 tiling.oneMinusDampening,        tiling.nesterov != 0,    false};
+    OptimizerStep<T> step(pipe, arguments, tiling);
+    SgdRule rule{ReadScalar<float>(arguments.lr), tiling.weightDecay,   tiling.momentum,
+                 tiling.oneMinusDampening,        tiling.nesterov != 0, false};
     while (step.Next()) {
         if (tiling.hasMomentum != 0) {
             rule.isFirstStep = step.StepsTaken() == 0.0f;
-            step.Apply(rule, momenta);
+            step.Apply(rule, arguments.momenta);
         } else {
             step.Apply(rule);
         }
@@ -73,24 +73,3 @@ __aicore__ inline void MultiSgd(const StepArguments& arguments, const UpdatedLis
 }
 
 }  // namespace ascendstep
-
-extern "C" __global__ __aicore__ void ascendstep_multi_sgd(GM_ADDR weights, GM_ADDR grads, GM_ADDR steps,
-                                                           GM_ADDR momenta, GM_ADDR masters, GM_ADDR lr, GM_ADDR sums,
-                                                           GM_ADDR gradScale, GM_ADDR foundInf, GM_ADDR weightsOut,
-                                                           GM_ADDR stepsOut, GM_ADDR momentaOut, GM_ADDR mastersOut,
-                                                           GM_ADDR workspace, GM_ADDR tiling) {
-    // SyncAll needs a mixed kernel, even with no work for the matrix cores.
-    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0);
-    REGISTER_TILING_DEFAULT(AscendstepMultiSgdTiling);
-    GET_TILING_DATA(tilingData, tiling);
-    (void)workspace;
-    const ascendstep::StepArguments arguments{
-        {weights, weightsOut}, grads, {steps, stepsOut}, {masters, mastersOut}, lr, sums, gradScale, foundInf};
-    if (TILING_KEY_IS(0)) {
-        ascendstep::MultiSgd<float>(arguments, {momenta, momentaOut}, tilingData);
-    } else if (TILING_KEY_IS(1)) {
-        ascendstep::MultiSgd<half>(arguments, {momenta, momentaOut}, tilingData);
-    } else if (TILING_KEY_IS(2)) {
-        ascendstep::MultiSgd<bfloat16_t>(arguments, {momenta, momentaOut}, tilingData);
-    }
-}
