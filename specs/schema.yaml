@@ -189,7 +189,7 @@ $defs:
         description: In a generated `ops` function. For a list of tensors, the number that stands for each.
         type: [number, boolean]
       range: {description: Inclusive bounds. For a tensor they bound a number that stands for it., type: array, minItems: 2, maxItems: 2, items: {type: number}}
-      finite: {description: Is finite in float32., const: true}
+      finite: {description: Is finite in float32. For a tensor likewise., const: true}
       choices: {type: array, items: {$ref: "#/$defs/dtype"}}
       sample:
         description: >-

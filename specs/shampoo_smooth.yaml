@@ -38,9 +38,10 @@ parameters:
     dtype: float32
     elements: 1
     one_per: grads
+    default: 0.0
     sample: {uniform: [0, 1]}
     doc: The share of `squaresRefOptional` that is replaced.
-  - {name: scale, type: tensor, dtype: float32, elements: 1, sample: 0.37, doc: Multiplies the gradients.}
+  - {name: scale, type: tensor, dtype: float32, elements: 1, finite: true, sample: 0.37, doc: Multiplies the gradients.}
   - skipOptional
 
 tiling: {fields: [ListSplit split]}

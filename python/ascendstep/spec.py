@@ -64,6 +64,11 @@ class Parameter:
         return bool(self.optional) or self.master
 
     @property
+    def is_required(self) -> bool:
+        """True if a generated `ops` function has no default for it."""
+        return self.default is None and not self.nullable
+
+    @property
     def required_with(self) -> str | None:
         """The bool parameter that makes this optional one required."""
         return self.optional["unless"] if isinstance(self.optional, Mapping) else None

@@ -38,7 +38,7 @@ def main() -> int:
     if not (arguments.build / "build.ninja").exists():
         parser.error(f"{arguments.build} holds no Ninja build; docs/architecture.md says how to make one")
 
-    library, mutants = build_mutants(arguments.build.resolve(), [specs()[name].kernel for name in names])
+    library, mutants = build_mutants(arguments.build.resolve(), [specs()[name] for name in names])
     bench = Bench(library, len(mutants))
     if not (mutants := [mutant for mutant in mutants if re.search(arguments.only, str(mutant))]):
         parser.error("--only matches no mutant")

@@ -8,10 +8,11 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from ascendstep.spec import Spec
 from mutation.rules import Mutant, rewrite
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -19,10 +20,10 @@ KERNELS = ROOT / "op_kernel"
 LIBRARY = "lib/libascendstep_sim.so"
 
 
-def build_mutants(build: Path, kernels: Iterable[str]) -> tuple[Path, list[Mutant]]:
-    """Returns the library, and the mutants of these kernels and of the headers that they include."""
+def build_mutants(build: Path, operators: Sequence[Spec]) -> tuple[Path, list[Mutant]]:
+    """Returns the library, and the mutants of these operators' kernels and of the headers that they include."""
     folder = build / "mutants"
-    sources = [KERNELS / f"{kernel}.cpp" for kernel in kernels]
+    sources = [KERNELS / f"{spec.name}.h" for spec in operators]
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(KERNELS, folder / KERNELS.name)
     mutants: list[Mutant] = []
@@ -36,7 +37,8 @@ def build_mutants(build: Path, kernels: Iterable[str]) -> tuple[Path, list[Mutan
     entries = json.loads(subprocess.check_output(["ninja", "-t", "compdb"], cwd=build))
     commands = {entry["output"]: entry["command"] for entry in entries}
     link = shlex.split(commands[LIBRARY].removeprefix(": && ").removesuffix(" && :"))
-    originals = [next(word for word in link if word.endswith(f"/{source.name}.o")) for source in sources]
+    # The generated entry points find the mutated headers through the changed include path.
+    originals = [next(word for word in link if word.endswith(f"op_kernel/{spec.kernel}.cpp.o")) for spec in operators]
 
     def compile_kernel(original: str) -> str:
         output = str(folder / Path(original).name)

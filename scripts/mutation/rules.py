@@ -91,8 +91,7 @@ class _Rewriter:
             match.span(1) for match in re.finditer(r"(?:[({]|(?:,| =|return)\s+)([\w.]+(?:\(\))?) \?", self._code)
         ]
         for start, end in spans:
-            if "TILING_KEY_IS" not in self._code[start:end]:
-                self._wrap(start, end, f"mutation::Force({self._new(start, 'always true', 'always false')}, ")
+            self._wrap(start, end, f"mutation::Force({self._new(start, 'always true', 'always false')}, ")
 
     def mutate_operators(self) -> None:
         for match in re.finditer(r"(?<= )([-+*/%^]|<<|>>|[<>]=?|[=!]=)(?=\s)(?!\s+\.\.\.)(?<!\.\.\. .)", self._code):

@@ -1,10 +1,12 @@
 """What the golden models promise beyond the reference vectors."""
 
+import inspect
+
 import ml_dtypes
 import numpy as np
 import pytest
 
-from ascendstep import ArgumentError, Tensor, golden, to_device
+from ascendstep import ArgumentError, Tensor, golden, ops, to_device
 from ascendstep.testing import assert_close
 from ascendstep.verification.cases.case import our_operators
 from ascendstep.verification.cases.random_cases import random_case
@@ -86,6 +88,16 @@ def test_every_model_takes_and_gives_any_kind_of_tensor(name, kind):
         Tensor if kind == "device" else torch.Tensor
     }
     assert_close(outputs, getattr(golden, name)(**keywords), standard="exact")
+
+
+@pytest.mark.parametrize("name", our_operators())
+def test_every_model_has_the_parameters_and_defaults_of_its_namesake(name):
+    def parameters(function):
+        found = inspect.signature(function).parameters.values()
+        positional = [(p.name, p.default) for p in found if p.kind is not p.KEYWORD_ONLY]
+        return positional, {p.name: p.default for p in found if p.name not in ("stream", "implementation")}
+
+    assert parameters(getattr(golden, name)) == parameters(getattr(ops, name))
 
 
 def test_a_mask_s_shape_and_dtype_are_written_as_for_ops():

@@ -11,11 +11,14 @@ from ascendstep.runtime.binding import ffi
 from ascendstep.runtime.devices import supported_instruction_sets
 from ascendstep.spec import specs
 from ascendstep.verification.comparison.work_split import GRANULE, MASK, VECTOR_CORES, Work
-from operator_calls import arguments_for, contents, operator_of, phase_one, run_pair, upload
+from ascendstep.verification.running.targets import as_keywords
+from operator_calls import arguments_for, contents, main_dtype, operator_of, phase_one, run_pair, upload
 
-OPERATORS = ["apply_adam_w", "dropout_gen_mask_v2", "dropout_do_mask", "multi_mp_sgd_update"]
-OPERATORS += ["multi_norm", "multi_adam_w", "multi_sgd"]
-DTYPES = ["float32", "float16", "bfloat16"]
+# Every operator that runs on the tile pipeline.
+OPERATORS = [name for name, spec in specs().items() if not spec.matrix_unit]
+IN_EACH_DTYPE = [(name, dtype) for name in OPERATORS for dtype in specs()[name].dtypes]
+# A sum over a list rounds differently on each number of cores, and has no positions.
+ELEMENTWISE = [name for name in OPERATORS if not all(output.elements for output in specs()[name].outputs)]
 SOCS = {
     **dict.fromkeys(["910B1", "910B2", "910_9381", "910_9382", "910_9391", "910_9392"], 48),
     **dict.fromkeys(["910B3", "910B4", "910_9372", "910_9362"], 40),
@@ -53,13 +56,8 @@ def unguarded(tensor, guard=GUARD):
 
 
 def golden_outputs(spec, arguments):
-    keywords = {name: value for name, value in arguments.items() if name != "out"}
-    if spec.name == "multi_mp_sgd_update":
-        lists = [
-            keywords.pop(name) or [None] * len(arguments["grads"]) for name in ("weights", "grads", "moms", "weights32")
-        ]
-        keywords["data"] = [item for group in zip(*lists, strict=True) for item in group]
-    outputs = getattr(golden, operator_of(spec).name)(**keywords)
+    operator = operator_of(spec)
+    outputs = getattr(golden, operator.name)(**as_keywords(operator, arguments))
     return outputs if isinstance(outputs, tuple) else (outputs,)
 
 
@@ -91,8 +89,7 @@ def around(*sizes):
     return [size + step for size in sizes for step in (-1, 0, 1)]
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("name", OPERATORS)
+@pytest.mark.parametrize(("name", "dtype"), IN_EACH_DTYPE)
 @pytest.mark.parametrize("device", ["sim", *(f"cpu:{name}" for name in supported_instruction_sets())])
 def test_block_and_granule_boundaries(device, name, dtype):
     for size in around(1, 4, 8, 16, 32, 64, 128, 256, 1024, 2048, 8192, 32768):
@@ -113,23 +110,22 @@ def test_results_large_enough_to_bypass_the_cpu_s_cache(instruction_set, name, d
 def test_core_and_tile_boundaries(soc, name):
     spec, device = specs()[name], f"sim:Ascend{soc}"
     # Every dtype meets both core counts.
-    dtype = DTYPES[list(SOCS).index(soc) % len(DTYPES)]
+    dtype = spec.dtypes[list(SOCS).index(soc) % len(spec.dtypes)]
     cores, tile = tiling(spec, dtype, device, 300_000)
     assert cores == SOCS[soc]
     for size in around(128 * cores**2 - 256, 2 * tile * cores):
         check(spec, dtype, [(size,)], device)
 
 
-@pytest.mark.parametrize("name", [name for name in (*OPERATORS, "shampoo_smooth") if name != "multi_norm"])
+@pytest.mark.parametrize("name", ELEMENTWISE)
 @pytest.mark.parametrize("soc", ["910B1", "910B4"])
 def test_verify_knows_each_core_s_range(soc, name):
-    """The norm's result has no positions to blame."""
     assert set(VECTOR_CORES) == set(SOCS.values())
     spec = specs()[name]
     lists = [[size] for size in (1, 2047, 2048, 8191, 8192, 12_544, 12_545, 50_000, 204_545, 294_657)]
     lists += [[999] * 30, [70_000, 0, 1, 300]] if operator_of(spec).takes_lists else []
     for sizes in lists:
-        cores, split, unit = real_split(spec, "float32", f"sim:Ascend{soc}", sizes)
+        cores, split, unit = real_split(spec, spec.dtypes[0], f"sim:Ascend{soc}", sizes)
         size = int(split["elements"]) * unit
         starts = [(core * split["granules"] + min(core, split["extra"])) * GRANULE * unit for core in range(cores)]
         work = MASK if name == "dropout_gen_mask_v2" else Work(len(sizes))
@@ -138,29 +134,27 @@ def test_verify_knows_each_core_s_range(soc, name):
 
 @pytest.mark.parametrize("name", OPERATORS)
 def test_a_fourth_tile_reuses_the_first_buffer(name):
-    cores, tile = tiling(specs()[name], "bfloat16", "sim:Ascend910B4", 300_000)
-    check(specs()[name], "bfloat16", [((3 * tile + 1024) * cores - 1,)], "sim:Ascend910B4")
+    cores, tile = tiling(specs()[name], specs()[name].dtypes[-1], "sim:Ascend910B4", 300_000)
+    check(specs()[name], specs()[name].dtypes[-1], [((3 * tile + 1024) * cores - 1,)], "sim:Ascend910B4")
 
 
-@pytest.mark.parametrize("name", [name for name in OPERATORS if name.startswith("multi_")])
+@pytest.mark.parametrize("name", [name for name in OPERATORS if operator_of(specs()[name]).takes_lists])
 def test_a_full_list_whose_tensors_straddle_the_cores(device, name):
     sizes = np.random.default_rng(0).choice([0, 1, 255, 256, 257, 1500, 9000], 256)
-    check(specs()[name], "float16", [(int(size),) for size in sizes], device)
+    check(specs()[name], main_dtype(specs()[name]), [(int(size),) for size in sizes], device)
 
 
 @pytest.mark.parametrize("name", OPERATORS)
 def test_zero_to_eight_dimensions(device, name):
     for rank in range(9):
-        check(specs()[name], "float16", [(3, 1, 2, 5, 1, 2, 2, 3)[:rank]], device)
+        check(specs()[name], main_dtype(specs()[name]), [(3, 1, 2, 5, 1, 2, 2, 3)[:rank]], device)
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize(
-    ("name", "flag"), [("apply_adam_w", "amsgrad"), ("multi_adam_w", "amsgrad"), ("multi_sgd", "nesterov")]
-)
-def test_the_same_bits_on_any_number_of_cores_and_any_instruction_set(name, flag, dtype):
+@pytest.mark.parametrize(("name", "dtype"), [pair for pair in IN_EACH_DTYPE if pair[0] in ELEMENTWISE])
+def test_the_same_bits_on_any_number_of_cores_and_any_instruction_set(name, dtype):
     spec = specs()[name]
-    arguments = arguments_for(spec, dtype, [(100_003,)], **{flag: True})
+    flags = {parameter.python: True for parameter in spec.parameters if parameter.type == "bool"}
+    arguments = arguments_for(spec, dtype, [(100_003,)], **flags)
     results = set()
     for device in ["sim", "sim:Ascend910B4", *(f"cpu:{name}" for name in supported_instruction_sets())]:
         placed = upload(arguments, device)

@@ -8,7 +8,7 @@ import pytest
 import ascendstep
 from ascendstep.errors import PARAM_INVALID, PARAM_NULLPTR
 from ascendstep.spec import MAX_LIST_LENGTH, specs
-from operator_calls import contents, phase_one, run_pair, small_arguments, upload
+from operator_calls import contents, main_dtype, phase_one, run_pair, small_arguments, upload
 
 
 def zeros(like, shape=None, dtype=None):
@@ -80,7 +80,7 @@ def faults(spec, parameter):
         yield "negative", setting([2, -1]), PARAM_INVALID, "no negative length"
         yield "overflow", setting([1 << 40, 1 << 40]), PARAM_INVALID, "at most 2^56 elements"
         yield "rank", setting([1] * 9), PARAM_INVALID, "has 9 dimensions"
-    if parameter.range:
+    if parameter.range and not parameter.is_tensor:
         low, high = parameter.range
         outside = [bound for bound in (low - 1, high + 1) if math.isfinite(bound)]
         for value in outside + ([math.nan] if parameter.type == "double" else []):
@@ -91,10 +91,6 @@ def faults(spec, parameter):
         yield "nan", last_item(lambda *_: math.nan), PARAM_INVALID, "is nan, but must be finite"
     if parameter.choices:
         yield "choice", setting("int32"), PARAM_INVALID, "is int32, but must be"
-
-
-def main_dtype(spec):
-    return "float16" if "float16" in spec.dtypes else spec.dtypes[0]
 
 
 def refusal(spec, arguments, device):

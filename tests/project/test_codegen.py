@@ -4,15 +4,43 @@ from pathlib import Path
 import pytest
 
 from ascendstep import ArgumentError
+from ascendstep.project.codegen.groups import with_groups
 from ascendstep.project.codegen.reader import read_documents
-from ascendstep.project.codegen.render import render
+from ascendstep.project.codegen.render import COMMITTED, render_committed
 
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_committed_reference_page_is_the_generated_one():
-    generated = render(read_documents(ROOT / "specs"))["operators.md"]
-    assert (ROOT / "docs/operators.md").read_text(encoding="utf-8") == generated
+@pytest.fixture(scope="module")
+def documents():
+    return read_documents(ROOT / "specs")
+
+
+@pytest.mark.parametrize("path", COMMITTED)
+def test_a_committed_file_is_the_generated_one(documents, path):
+    assert (ROOT / path).read_text(encoding="utf-8") == render_committed(documents)[path], "Run scripts/generate."
+
+
+def test_a_spec_places_extends_and_overrides_its_groups():
+    group = {
+        "dtypes": ["float16"],
+        "parameters": [{"name": "a"}, {"name": "b"}, {"name": "c"}],
+        "cases": [{"name": "kept"}, {"name": "replaced", "calls": 2}],
+        "verify": {"random": {"set": {"a": 1, "b": {"normal": 1}}}},
+    }
+    own = {
+        "groups": ["shared"],
+        "dtypes": ["float32"],
+        "parameters": ["c", {"name": "own"}, {"name": "b", "default": 1}],
+        "cases": [{"name": "replaced"}],
+        "verify": {"random": {"set": {"b": {"uniform": [0, 1]}}}},
+    }
+    assert with_groups(own, {"shared": group}) == {
+        **own,
+        "parameters": [{"name": "c"}, {"name": "own"}, {"name": "b", "default": 1}, {"name": "a"}],
+        "cases": [{"name": "kept"}, {"name": "replaced"}],
+        "verify": {"random": {"set": {"a": 1, "b": {"uniform": [0, 1]}}}},
+    }
 
 
 @pytest.mark.parametrize(
@@ -23,6 +51,11 @@ def test_the_committed_reference_page_is_the_generated_one():
         ("like: self", "like: x", "there is no parameter x"),
         (" like: self,", "", "the shape of the output out cannot be inferred"),
         ("dtype: uint8", "dtype: bit", "at $.parameters[1].dtype"),
+        ("parameters:", "groups: [skip]\nparameters:", "there is no group skip"),
+        ("parameters:", "parameters:\n  - lr", "none of its groups has a parameter lr"),
+        ("name: scale,", "name: prob,", "there are two attributes prob"),
+        ("handwritten: true", "positional: [prob]", "prob is listed as positional, but has no default"),
+        ("tiling:", "cores: matmul\ntiling:", "needs `matrix_unit: true`"),
         ("parameters:", "parameters: [", "line"),
     ],
 )

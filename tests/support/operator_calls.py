@@ -16,6 +16,10 @@ def operator_of(spec):
     return Operator(min(spec.functions, key=lambda name: len(spec.functions[name].without)), spec)
 
 
+def main_dtype(spec):
+    return "float16" if "float16" in spec.dtypes else spec.dtypes[0]
+
+
 def arguments_for(spec, dtype, shapes, **samples):
     return make_arguments(Case("test", operator_of(spec), dtype, tuple(shapes), samples))
 

@@ -1,3 +1,4 @@
+# Generated from specs/ by scripts/generate. Do not edit.
 """What each operator must compute, in NumPy.
 
 Each function takes the arguments of its namesake in `ascendstep.ops`. It returns its outputs, of the same kind as its
@@ -7,12 +8,15 @@ first tensor, and changes nothing: `out` and `device` are accepted, so that one 
 from ascendstep.golden.apply_adam_w import apply_adam_w
 from ascendstep.golden.dropout_do_mask import dropout_do_mask
 from ascendstep.golden.dropout_gen_mask_v2 import dropout_gen_mask_v2
+from ascendstep.golden.inverse_fourth_root import inverse_fourth_root
 from ascendstep.golden.multi_adam_w import multi_adam_w
 from ascendstep.golden.multi_mp_sgd_update import multi_mp_sgd_mom_update, multi_mp_sgd_update
 from ascendstep.golden.multi_norm import multi_norm, norm_of
 from ascendstep.golden.multi_sgd import multi_sgd
-from ascendstep.golden.shampoo import inverse_fourth_root, shampoo_smooth, shampoo_statistics, shampoo_update
 from ascendstep.golden.shampoo_prepare import shampoo_prepare
+from ascendstep.golden.shampoo_smooth import shampoo_smooth
+from ascendstep.golden.shampoo_statistics import shampoo_statistics
+from ascendstep.golden.shampoo_update import shampoo_update
 
 __all__ = [
     "apply_adam_w",

@@ -17,6 +17,10 @@ def scalar(value: Scalar) -> np.float32:
     return np.float32(widen(value).item())
 
 
+def is_set(flag: Scalar | None) -> bool:
+    return flag is not None and bool(scalar(flag) != 0)
+
+
 def gradient_factor(
     sums: Array | None,
     max_grad_norm: float,
@@ -26,7 +30,7 @@ def gradient_factor(
     norm_eps: float = 1e-6,
 ) -> np.float32 | None:
     """What multiplies each gradient, or None if the step is skipped."""
-    if (found_inf is not None and scalar(found_inf) != 0) or (sums is not None and not np.isfinite(sums).all()):
+    if is_set(found_inf) or (sums is not None and not np.isfinite(sums).all()):
         return None
     factor = np.float32(1) / scalar(1 if grad_scale is None else grad_scale)
     if sums is not None:

@@ -13,7 +13,7 @@ from ascendstep.launch.aliasing import check_aliasing
 from ascendstep.launch.arguments import as_list
 from ascendstep.launch.call import place
 from ascendstep.launch.operands import ArrayOperand, Operand, TensorOperand, as_operand
-from ascendstep.ops.norm import norm_of
+from ascendstep.ops.multi_norm import norm_of
 from ascendstep.optim._launcher import Launcher
 from ascendstep.optim._settings import Graft, Settings, defaults_for, fraction, number
 from ascendstep.optim._sides import SIDES, Fallback, fallbacks_in, state_shapes

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from ascendstep.ops.norm import SECOND_SUM_UNIT
+from ascendstep.ops.multi_norm import SECOND_SUM_UNIT
 from ascendstep.spec import specs
 from ascendstep.torch.batch import Batch, Launch
 from ascendstep.torch.sharding import Sharding, sum_over

@@ -12,7 +12,7 @@ import torch
 from torch.optim.optimizer import ParamsT
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError, error_context
-from ascendstep.ops.norm import norm_of
+from ascendstep.ops.multi_norm import norm_of
 from ascendstep.optim import Fallback, StepReport
 from ascendstep.optim._launcher import Launcher
 from ascendstep.optim._settings import Graft, Settings, defaults_for

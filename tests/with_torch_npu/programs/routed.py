@@ -5,7 +5,7 @@ import torch_npu
 from torch.nn import functional
 
 import ascendstep.torch_npu
-from ascendstep.ops import dropout
+from ascendstep.launch.prepared import PreparedCall
 
 
 def dropouts():
@@ -25,8 +25,8 @@ def kernel_launches():
 
 
 through_python = []
-run = dropout.run
-dropout.run = lambda *arguments: through_python.append(run(*arguments))
+launch = PreparedCall.launch
+PreparedCall.launch = lambda *arguments: through_python.append(launch(*arguments))
 
 expected = dropouts()
 print(len(through_python), kernel_launches())

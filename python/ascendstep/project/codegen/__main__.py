@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ascendstep.errors import Error
 from ascendstep.project.codegen.reader import read_documents
-from ascendstep.project.codegen.render import render
+from ascendstep.project.codegen.render import render, render_committed
 
 
 def main() -> None:
@@ -15,9 +15,11 @@ def main() -> None:
     )
     parser.add_argument("specs", type=Path, help="the folder of specs")
     parser.add_argument("output", type=Path, help="the folder to write to")
+    parser.add_argument("--committed", action="store_true", help="write the committed files, and not the build's")
     arguments = parser.parse_args()
+    fill = render_committed if arguments.committed else render
     try:
-        files = {arguments.output / name: text for name, text in render(read_documents(arguments.specs)).items()}
+        files = {arguments.output / name: text for name, text in fill(read_documents(arguments.specs)).items()}
     except Error as error:
         sys.exit(str(error))
     # An unchanged file keeps its date, so that the build does not compile it again.

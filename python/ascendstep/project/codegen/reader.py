@@ -72,6 +72,9 @@ def _problems(spec: Spec) -> Iterator[str]:
     if spec.cores == "matmul" and not spec.matrix_unit:
         yield "`cores: matmul` needs `matrix_unit: true`"
     for name, function in spec.functions.items():
+        for parameter in spec.parameters:
+            if parameter.name in function.positional and parameter.is_required:
+                yield f"{parameter.name} is listed as positional, but has no default"
         if (function.without or function.interleave or function.helpers) and not function.handwritten:
             yield f"{name} must be handwritten to leave out or interleave parameters, or to have helpers"
     if not any(parameter.is_output for parameter in spec.tensors):

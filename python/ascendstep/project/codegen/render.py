@@ -9,7 +9,7 @@ from typing import Any
 
 import jinja2
 
-from ascendstep.project.codegen import kernels, signatures
+from ascendstep.project.codegen import functions, kernels, signatures
 from ascendstep.project.codegen.rules import rules
 from ascendstep.spec import MAX_DIMENSIONS, MAX_LIST_LENGTH, parse_spec, snake_case
 
@@ -27,13 +27,17 @@ PER_OPERATOR = {
 }
 WHOLE = {
     "share/operators.h": "declarations.h.j2",
-    "operators.md": "reference.md.j2",
     "matrix_kernels.txt": "matrix_kernels.txt.j2",
+}
+# Readers, editors and mypy see these without a build. scripts/generate writes them, and a test compares them.
+COMMITTED = {
+    "docs/operators.md": "reference.md.j2",
+    "python/ascendstep/golden/__init__.py": "golden.py.j2",
+    "python/ascendstep/ops/__init__.py": "ops.py.j2",
 }
 
 
-def render(documents: Mapping[str, Any]) -> dict[str, str]:
-    """The text of each generated file, by its path."""
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         undefined=jinja2.StrictUndefined,
@@ -41,8 +45,22 @@ def render(documents: Mapping[str, Any]) -> dict[str, str]:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(c=signatures, k=kernels, rules=rules, max_list=MAX_LIST_LENGTH, max_dimensions=MAX_DIMENSIONS)
+    environment.globals.update(c=signatures, k=kernels, py=functions, rules=rules)
+    environment.globals.update(max_list=MAX_LIST_LENGTH, max_dimensions=MAX_DIMENSIONS)
     environment.filters["snake_case"] = snake_case
+    return environment
+
+
+def render_committed(documents: Mapping[str, Any]) -> dict[str, str]:
+    """The text of each generated file that is committed, by its path in the repository."""
+    environment = _environment()
+    specs = [parse_spec(name, document) for name, document in documents.items()]
+    return {path: environment.get_template(template).render(specs=specs) for path, template in COMMITTED.items()}
+
+
+def render(documents: Mapping[str, Any]) -> dict[str, str]:
+    """The text of each file that the build needs, by its path."""
+    environment = _environment()
     specs = [parse_spec(name, document) for name, document in documents.items()]
     files = {path: environment.get_template(template).render(specs=specs) for path, template in WHOLE.items()}
     files["share/specs.json"] = json.dumps(documents)

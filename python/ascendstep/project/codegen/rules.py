@@ -22,7 +22,7 @@ def rules(parameter: Parameter) -> Iterator[str]:
         yield f"{bound} ceil(n / 128) * 16 bytes for the n elements of `{parameter.mask_of}`"
     if parameter.range and not parameter.is_tensor:
         yield f"in [{parameter.range[0]}, {parameter.range[1]}]"
-    if parameter.finite:
+    if parameter.finite and not parameter.is_tensor:
         yield "finite"
     if parameter.choices:
         yield " or ".join(parameter.choices)

@@ -8,7 +8,6 @@ import numpy as np
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError, OutOfMemoryError, error_context
 from ascendstep.launch.call import Implementation, run
-from ascendstep.launch.operands import as_operand
 from ascendstep.runtime.device import Device
 from ascendstep.runtime.streams import Stream
 from ascendstep.runtime.tensor import as_shape
@@ -38,27 +37,6 @@ def dropout_gen_mask_v2(
         attributes = {"prob": prob, "seed": _signed(seed), "offset": _signed(offset), "prob_dtype": prob_dtype}
         run(
             specs()["dropout_gen_mask_v2"], {"shape": lengths, **attributes, "out": out}, device, stream, implementation
-        )
-    return out
-
-
-def dropout_do_mask(
-    x: Any,
-    mask: Any,
-    prob: float,
-    out: Any = None,
-    *,
-    device: Device | str | None = None,
-    stream: Stream | None = None,
-    implementation: Implementation = "ascendstep",
-) -> Any:
-    """`x` / (1 - `prob`) where the mask keeps, and 0 elsewhere. `out` may be `x`."""
-    with error_context("dropout_do_mask"):
-        if out is None:
-            source = as_operand("x", x)
-            out = source.new(source.shape, source.dtype)
-        run(
-            specs()["dropout_do_mask"], {"x": x, "mask": mask, "prob": prob, "out": out}, device, stream, implementation
         )
     return out
 
