@@ -87,7 +87,7 @@ void RequireShape(const Site& site, const MatmulObject& object, const Product& p
 
     constexpr char kPitches[] =
         "give SetOrgShape the lengths of the whole matrices' rows; those of A and B may pass 65535 only with "
-        "GetNormalConfig(true)";
+        "GetNormalConfig(true) or GetMDLConfig(true)";
     const int64_t most = object.allowsLongRows ? INT32_MAX : kMaxPitch;
     RequireRange(site, object.a.isTransposed ? "orgM" : "orgKa", product.a.pitch, product.a.columns, most, kPitches);
     RequireRange(site, object.b.isTransposed ? "orgKb" : "orgN", product.b.pitch, product.b.columns, most, kPitches);
@@ -191,9 +191,13 @@ void SendProduct(const Site& site, MatmulObject& object, uint8_t atomic) {
              {"write the product to other memory"});
     }
     if (atomic) RequireWritten(core, site, "C", output);
-    if (core.recorder) core.recorder->ExpectProduct(object);
+    if (core.recorder) core.recorder->ExpectProduct(product);
     instruction.Record();
-    product.Compute();
+    if (core.recorder && core.grid.recording->skipsProducts) {
+        for (const Range& range : output) std::memset(HostPointer(range.begin), 0, range.Size());
+    } else {
+        product.Compute();
+    }
 
     // The scalar pipe waits for the matrix core's signal.
     core.pipes.Order(PIPE_MTE3, PIPE_S);

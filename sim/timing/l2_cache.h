@@ -1,53 +1,89 @@
-// Which copies reach HBM. A launch finds none of its inputs in L2.
+// Which lines of global memory are in L2. It starts empty, and drops the lines that were used longest ago.
 #pragma once
 
-#include "range_map.h"
+#include <unordered_map>
+#include <vector>
+
+#include "range.h"
+#include "timing/parameters.h"
 
 namespace ascendstep::aicore::timing {
 
-enum class L2Use : uint8_t {
-    kMiss,    // Goes to HBM.
-    kIfFits,  // Stays in L2 if all that the launch puts there fits.
-    kHit,
+// Evenly spaced rows of global memory that one step reads or writes.
+struct GlobalRows {
+    uint64_t begin;
+    uint64_t bytes;
+    uint64_t pitch;
+    uint32_t count;
+    bool isWrite;
+    bool bypassesL2;
 };
 
 class L2Cache {
 public:
-    explicit L2Cache(uint64_t capacity) : capacity_(capacity) {}
+    explicit L2Cache(uint64_t bytes) : capacity_(bytes / kLineBytes) {}
 
-    // Cores are recorded one after another but run side by side, so `moment` stands in for time: the bytes that all
-    // cores have put through L2, if each has got as far as this one.
-    L2Use Read(const Range& range, uint64_t moment) {
-        uint64_t recent = 0, known = 0;
-        lastUse_.ForEach(range, [&](const Range& part, uint64_t then) {
-            if (then == kNever) return;
-            known += part.Size();
-            if (std::max(then, moment) - std::min(then, moment) < capacity_) recent += part.Size();
-        });
-        Keep(range, moment);
-        return 2 * recent > range.Size() ? L2Use::kHit : 2 * known > range.Size() ? L2Use::kIfFits : L2Use::kMiss;
+    // Returns the bytes of the lines that a read must fetch from HBM, or that a write must in the end send there.
+    uint64_t Use(const GlobalRows& rows) {
+        const auto now = static_cast<uint32_t>(lastUsedBy_.size());
+        lastUsedBy_.push_back(0);
+        uint64_t lines = 0, next = 0;
+        for (uint64_t row = 0; row < rows.count; ++row) {
+            const uint64_t begin = rows.begin + row * rows.pitch;
+            for (next = std::max(next, begin / kLineBytes); next * kLineBytes < begin + rows.bytes; ++next) {
+                lines += rows.bypassesL2 || Keep(LineAt(next), rows.isWrite, now);
+            }
+        }
+        while (held_ > capacity_) held_ -= lastUsedBy_[oldest_++];
+        return lines * kLineBytes;
     }
 
-    L2Use Write(const Range& range, uint64_t moment) {
-        Keep(range, moment);
-        return L2Use::kIfFits;
-    }
-
-    bool ReachesHbm(L2Use use) const { return use == L2Use::kMiss || (use == L2Use::kIfFits && held_ > capacity_); }
-    uint64_t Capacity() const { return capacity_; }
-    uint64_t Held() const { return held_; }
+    bool HasOverflowed() const { return oldest_ > 1; }
 
 private:
-    static constexpr uint64_t kNever = UINT64_MAX;
+    static constexpr uint64_t kLinesPerPage = 4096;
 
-    void Keep(const Range& range, uint64_t moment) {
-        lastUse_.ForEach(range, [&](const Range& part, uint64_t then) { held_ += then == kNever ? part.Size() : 0; });
-        lastUse_.Update(range, [&](uint64_t& then) { then = moment; });
+    struct Line {
+        uint32_t lastUse : 31;
+        uint32_t isDirty : 1;
+    };
+
+    Line& LineAt(uint64_t number) {
+        if (!page_ || number / kLinesPerPage != pageNumber_) {
+            pageNumber_ = number / kLinesPerPage;
+            page_ = pages_.try_emplace(pageNumber_, kLinesPerPage).first->second.data();
+        }
+        return page_[number % kLinesPerPage];
+    }
+
+    // Returns whether this use of the line costs a trip to HBM.
+    bool Keep(Line& line, bool isWrite, uint32_t now) {
+        const bool isHeld = line.lastUse >= oldest_;
+        const bool wasDirty = isHeld && line.isDirty;
+        if (isHeld) {
+            --lastUsedBy_[line.lastUse];
+        } else {
+            ++held_;
+        }
+        ++lastUsedBy_[now];
+        line = {now, isWrite || wasDirty};
+        return isWrite ? !wasDirty : !isHeld;
     }
 
     uint64_t capacity_;
     uint64_t held_ = 0;
-    RangeMap<uint64_t> lastUse_{kNever};
+    // Uses are numbered from 1. Each has a count of the lines that it was the last to touch.
+    std::vector<uint32_t> lastUsedBy_{0};
+    uint32_t oldest_ = 1;
+    std::unordered_map<uint64_t, std::vector<Line>> pages_;
+    uint64_t pageNumber_ = 0;
+    Line* page_ = nullptr;
 };
+
+// A row pays for the line that it would not have touched, had it started on one.
+inline uint64_t ChargedBytes(const Range& row) {
+    const uint64_t touched = DivideUp(row.end, kLineBytes) - row.begin / kLineBytes;
+    return row.Size() + (touched - DivideUp(row.Size(), kLineBytes)) * kLineBytes;
+}
 
 }  // namespace ascendstep::aicore::timing

@@ -5,13 +5,17 @@
 
 namespace ascendstep::aicore::timing {
 
-// What benchmarks/modelled/fit.cpp finds from the vendor's timings of Add.
+// What benchmarks/modelled/fit.cpp finds from the vendor's timings of Add and of Matmul.
 struct Fitted {
     double hbmBytesPerCycle = 16.7;    // For each vector core that the chip has. Any core may use another's share.
     double writeBytesPerCycle = 27.8;  // Out of one core.
     double readLatency = 419;
     double issueCycles = 2.17;  // Of the scalar pipe, for each call.
     double vectorStartCycles = 22.1;
+    // Of a matrix core's copies to L1.
+    double loadStartCycles = 40;
+    double loadRowCycles = 2.2;
+    double loadBytesPerCycle = 110;
 };
 
 // Read off the vendor's other measurements.
@@ -22,9 +26,15 @@ inline constexpr double kLaunchCycles = 770;
 inline constexpr double kLaunchCyclesPerCore = 81;
 inline constexpr uint64_t kLineBytes = 512;
 
-// A matrix core's, from CANN's description of the platform.
-inline constexpr double kMatrixReadBytesPerCycle = 110;
+// A matrix core's, from CANN's description of the platform and its tables of rates.
 inline constexpr double kMatrixWriteBytesPerCycle = 86;
+inline constexpr double kL0ABytesPerCycle = 256;
+inline constexpr double kL0BBytesPerCycle = 128;
+
+// For each base block, read off the pipes' times in the cases of Matmul that are fitted.
+inline constexpr double kMultiplyStartCycles = 61;
+inline constexpr double kNormScalarCycles = 449;
+inline constexpr double kMdlScalarCycles = 324;
 
 // Assumed, for want of a measurement.
 inline constexpr double kTilingBytesPerCycle = 8;

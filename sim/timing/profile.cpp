@@ -21,12 +21,18 @@ uint64_t SizeOfSet(const RangeSet& set) {
     return bytes;
 }
 
-// No kernel that reads and writes these bytes is faster. At best, L2 keeps what is written.
+// No kernel that reads and writes these bytes is faster.
 double MemoryFloor(const Recording& recording, const Fitted& fitted) {
-    const double read = SizeOfSet(recording.read), written = SizeOfSet(recording.written);
-    const double throughHbm = read + (written > recording.l2.Capacity() ? written : 0);
-    return std::max(throughHbm / fitted.hbmBytesPerCycle, written / fitted.writeBytesPerCycle) /
-           recording.soc.vectorCores;
+    const double bytes = SizeOfSet(recording.inputs) + SizeOfSet(recording.written);
+    return bytes / (fitted.hbmBytesPerCycle * recording.soc.vectorCores);
+}
+
+uint64_t BytesWrittenByProducts(const Recording& recording) {
+    uint64_t bytes = 0;
+    for (const CoreSteps& core : recording.cores) {
+        for (const ProductWork& work : core.products) bytes += static_cast<uint64_t>(work.bytesWritten);
+    }
+    return bytes;
 }
 
 void WriteLines(std::ostream& out, const Recording& recording, const Timeline& timeline) {
@@ -51,10 +57,11 @@ void WriteProfile(std::ostream& out, const char* kernel, const Recording& record
         << ", \"soc\": " << std::quoted(soc.name) << ", \"megahertz\": " << soc.megahertz
         << ", \"chip_cores\": " << soc.vectorCores << ", \"blocks\": " << recording.cores.size()
         << ", \"cycles\": " << timeline.total << ", \"launch_cycles\": " << timeline.launch
-        << ", \"idle_cycles\": " << timeline.idle
+        << ", \"idle_cycles\": " << timeline.idle << ", \"write_back_cycles\": " << timeline.total - timeline.end
         << ", \"hbm_cycles\": " << timeline.hbmBytes / (fitted.hbmBytesPerCycle * soc.vectorCores)
         << ", \"memory_floor_cycles\": " << MemoryFloor(recording, fitted)
         << ", \"hbm_bytes\": " << static_cast<uint64_t>(timeline.hbmBytes)
+        << ", \"product_bytes_written\": " << BytesWrittenByProducts(recording)
         << ", \"distinct_bytes\": " << SizeOfSet(recording.read) + SizeOfSet(recording.written)
         << ", \"pipe_cycles\": {";
     for (int pipe = 0; pipe < kAccounts; ++pipe) {
@@ -81,6 +88,7 @@ std::optional<std::string> RunProfiled(const sim::Launch& launch, const std::str
     const auto now = std::chrono::system_clock::now().time_since_epoch().count();
     const std::string path = Join({folder, "/", now, "-", getpid(), ".json"});
     Recording recording(*launch.soc);
+    recording.skipsProducts = std::getenv("ASCENDSTEP_PROFILE_SKIPS_PRODUCTS") != nullptr;
     if (auto report = Grid(launch, &recording).Run()) return report;
     std::ofstream out(path);
     WriteProfile(out, launch.kernelName, recording);

@@ -13,10 +13,14 @@ using Kind = Step::Kind;
 
 constexpr uint64_t kScalarLineBytes = 64;
 
-// A row pays for the line that it would not have touched, had it started on one.
-uint64_t ChargedBytes(const Range& row) {
-    const uint64_t touched = DivideUp(row.end, kLineBytes) - row.begin / kLineBytes;
-    return row.Size() + (touched - DivideUp(row.Size(), kLineBytes)) * kLineBytes;
+// Returns whether the row follows the others at their pitch, and so has joined them.
+bool Extend(GlobalRows& rows, const GlobalRows& row) {
+    const bool isAlike = row.bytes == rows.bytes && row.isWrite == rows.isWrite && row.bypassesL2 == rows.bypassesL2;
+    if (!isAlike || row.begin <= rows.begin) return false;
+    if (rows.count == 1) rows.pitch = row.begin - rows.begin;
+    if (row.begin != rows.begin + rows.count * rows.pitch) return false;
+    ++rows.count;
+    return true;
 }
 
 }  // namespace
@@ -29,14 +33,13 @@ void Recorder::ExpectRepeats(uint64_t count, uint32_t lanes) {
     lanes_ = lanes;
 }
 
-// A cycle multiplies 16 x 16 x 16 in 16 bits, and a quarter of that in float.
-void Recorder::ExpectProduct(const MatmulObject& object) {
-    const uint64_t depth = object.a.type != Type::kFloat ? 16 : object.usesHf32 ? 8 : 4;
-    productCycles_ = DivideUp(object.m, 16) * DivideUp(object.n, 16) * DivideUp(object.k, depth);
+void Recorder::ExpectProduct(const Product& product) {
+    steps_.products.emplace_back(product);
+    expectsProduct_ = true;
 }
 
 void Recorder::Issue(const Site& site, pipe_t pipe, const std::vector<Touched>& touched) {
-    if (productCycles_) return IssueProduct(site, touched);
+    if (std::exchange(expectsProduct_, false)) return IssueProduct(site, touched);
     if (pipe == PIPE_S) return IssueScalar(site, touched);
     pipe == PIPE_V ? IssueVector(site, touched) : IssueCopy(site, pipe, touched);
 }
@@ -73,37 +76,43 @@ void Recorder::IssueVector(const Site& site, const std::vector<Touched>& touched
     line.conflictCycles += conflicts ? repeats : 0;
 }
 
-// The matrix core's own pipes overlap, so the slowest sets the time. The operands are taken to be in L2.
 void Recorder::IssueProduct(const Site& site, const std::vector<Touched>& touched) {
-    double read = 0, written = 0;
-    for (const Touched& rows : touched) (rows.mode == Mode::kRead ? read : written) += rows.range.Size();
-    const double arithmetic = std::exchange(productCycles_, 0);
-    const double cycles = std::max({arithmetic, read / kMatrixReadBytesPerCycle, written / kMatrixWriteBytesPerCycle});
+    const ProductWork& work = steps_.products.back();
     steps_.matrixCore = index_ / grid_.CoresPerBlock();
     Order(PIPE_MTE3, PIPE_S);
+    const size_t step = steps_.pipes[PIPE_S].size();
+    Line& line = AddWork(site, PIPE_S, Kind::kProduct, 0);
     // The roofline shares arithmetic among the vector cores, of which there are twice as many.
-    AddWork(site, PIPE_S, Kind::kProduct, cycles).arithmeticCycles += 2 * arithmetic;
+    line.arithmeticCycles += 2 * work.arithmetic;
+    line.bytes += static_cast<uint64_t>(work.loads.bytes);
+    NoteGlobalRows(steps_.pipes[PIPE_S][step], touched);
 }
 
 void Recorder::IssueCopy(const Site& site, pipe_t pipe, const std::vector<Touched>& touched) {
-    const bool isRead = pipe == PIPE_MTE2;
-    const uint64_t cores = std::min(grid_.launch.blockDim * grid_.CoresPerBlock(), recording_.soc.vectorCores);
     uint64_t bytes = 0, charged = 0;
-    L2Use use = L2Use::kHit;
     for (const Touched& row : touched) {
         if (!row.isGlobal) continue;
         bytes += row.range.Size();
         charged += ChargedBytes(row.range);
-        (isRead ? recording_.read : recording_.written).Assign(row.range, true);
-        if (row.bypassesL2) {
-            use = L2Use::kMiss;
-            continue;
-        }
-        bytesThroughL2_ += row.range.Size();
-        const uint64_t moment = bytesThroughL2_ * cores;
-        use = std::min(use, isRead ? recording_.l2.Read(row.range, moment) : recording_.l2.Write(row.range, moment));
     }
-    AddWork(site, pipe, isRead ? Kind::kRead : Kind::kWrite, charged, use).bytes += bytes;
+    AddWork(site, pipe, pipe == PIPE_MTE2 ? Kind::kRead : Kind::kWrite, charged).bytes += bytes;
+    NoteGlobalRows(steps_.pipes[pipe].back(), touched);
+}
+
+void Recorder::NoteGlobalRows(Step& step, const std::vector<Touched>& touched) {
+    std::vector<GlobalRows>& all = steps_.rows;
+    step.firstRows = all.size();
+    for (const Touched& each : touched) {
+        if (!each.isGlobal) continue;
+        const GlobalRows row{each.range.begin, each.range.Size(), 0, 1, each.mode != Mode::kRead, each.bypassesL2};
+        if (all.size() == step.firstRows || !Extend(all.back(), row)) all.push_back(row);
+        if (!row.isWrite) {
+            const auto noteInput = [&](const Range& part) { recording_.inputs.Assign(part, true); };
+            recording_.written.ForEach(each.range, noteInput, false);
+        }
+        (row.isWrite ? recording_.written : recording_.read).Assign(each.range, true);
+    }
+    step.endRows = all.size();
 }
 
 void Recorder::Set(HardEvent event, int32_t id) { flags_[IndexOf(event)][id] = AddSet(SourceOf(event)); }
@@ -118,9 +127,8 @@ void Recorder::Order(pipe_t earlier, pipe_t later) {
 
 void Recorder::SyncAll(const Site& site) { AddWork(site, PIPE_S, Kind::kSyncAll, 0); }
 
-Line& Recorder::AddWork(const Site& site, pipe_t pipe, Kind kind, double amount, L2Use l2) {
+Line& Recorder::AddWork(const Site& site, pipe_t pipe, Kind kind, double amount) {
     Step& step = Add(pipe, kind);
-    step.l2 = l2;
     step.line = recording_.LineOf(site, kind == Kind::kProduct ? kMatrixPipe : pipe);
     step.amount = static_cast<float>(amount);
     Line& line = recording_.lines[step.line];
@@ -141,13 +149,13 @@ Step& Recorder::Add(pipe_t pipe, Kind kind) {
     const uint32_t calls = kind == Kind::kScalar || kind == Kind::kFetch ? 0 : 1;
     steps_.calls += calls;
     callsSince_ += calls;
-    return steps_.pipes[pipe].emplace_back(Step{kind, L2Use::kHit, 0, 0, 0, issuedAfter_, callsSince_});
+    return steps_.pipes[pipe].emplace_back(Step{kind, 0, 0, 0, issuedAfter_, callsSince_});
 }
 
 // Nothing more is issued until the scalar pipe's last step has ended.
 void Recorder::HoldScalarPipe() {
     const Signal ended = steps_.signals++;
-    steps_.pipes[PIPE_S].push_back({Kind::kSet, L2Use::kHit, 0, 0, ended, issuedAfter_, callsSince_});
+    steps_.pipes[PIPE_S].push_back({Kind::kSet, 0, 0, ended, issuedAfter_, callsSince_});
     issuedAfter_ = ended;
     callsSince_ = 0;
 }

@@ -3,7 +3,6 @@
 
 #include <set>
 
-#include "ascendstep/ascendc/product.h"
 #include "grid.h"
 #include "pipes.h"
 #include "timing/recording.h"
@@ -18,7 +17,7 @@ public:
     // Of the vector instruction that is about to be issued. Without it, the repeats follow from the bytes touched.
     void ExpectRepeats(uint64_t count, uint32_t lanes);
     // The instruction that is about to be issued is a Matmul.
-    void ExpectProduct(const MatmulObject& object);
+    void ExpectProduct(const Product& product);
     void Issue(const Site& site, pipe_t pipe, const std::vector<Touched>& touched);
     void ReadTiling(const Site& site, uint64_t bytes);
 
@@ -33,7 +32,8 @@ private:
     void IssueProduct(const Site& site, const std::vector<Touched>& touched);
     void IssueCopy(const Site& site, pipe_t pipe, const std::vector<Touched>& touched);
 
-    Line& AddWork(const Site& site, pipe_t pipe, Step::Kind kind, double amount, L2Use l2 = L2Use::kHit);
+    Line& AddWork(const Site& site, pipe_t pipe, Step::Kind kind, double amount);
+    void NoteGlobalRows(Step& step, const std::vector<Touched>& touched);
     Signal AddSet(pipe_t pipe);
     void AddWait(pipe_t pipe, Signal signal);
     Step& Add(pipe_t pipe, Step::Kind kind);
@@ -49,8 +49,7 @@ private:
     Signal flags_[kEvents][kEventIds] = {};
     uint64_t repeats_ = 0;
     uint32_t lanes_ = 0;
-    uint64_t productCycles_ = 0;
-    uint64_t bytesThroughL2_ = 0;
+    bool expectsProduct_ = false;
     std::set<uint64_t> cachedLines_;
 };
 

@@ -9,7 +9,9 @@
 
 #include "ascendstep/ascendc/sync.h"
 #include "ascendstep/soc.h"
+#include "range_map.h"
 #include "timing/l2_cache.h"
+#include "timing/product_cost.h"
 
 namespace ascendstep::aicore::timing {
 
@@ -27,24 +29,28 @@ struct Step {
         kVector,   // the start of an instruction, then `amount` cycles
         kRead,     // `amount` bytes
         kWrite,    // `amount` bytes
-        kProduct,  // `amount` cycles of the matrix core, which the scalar pipe waits for
+        kProduct,  // the core's next ProductWork, which the scalar pipe waits for
         kSet,      // `signal` comes when the pipe's earlier steps are complete
         kWait,     // for `signal`
         kSyncAll,  // for the other cores
     };
 
     Kind kind;
-    L2Use l2;
     uint32_t line;
     float amount;
     Signal signal;
     // The scalar pipe issues this step `callsSince` calls after the signal `issuedAfter`.
     Signal issuedAfter;
     uint32_t callsSince;
+    // What it touches in global memory, as a stretch of the core's `rows`.
+    uint32_t firstRows = 0;
+    uint32_t endRows = 0;
 };
 
 struct CoreSteps {
     std::array<std::vector<Step>, kPipes> pipes;
+    std::vector<GlobalRows> rows;
+    std::vector<ProductWork> products;
     Signal signals = 1;
     uint64_t calls = 0;
     uint32_t matrixCore = 0;
@@ -62,7 +68,7 @@ struct Line {
 };
 
 struct Recording {
-    explicit Recording(const Soc& chip) : soc(chip), l2(uint64_t{chip.l2Mebibytes} << 20) {}
+    explicit Recording(const Soc& chip) : soc(chip) {}
 
     uint32_t LineOf(const Site& site, pipe_t pipe) {
         const auto [entry, isNew] =
@@ -75,9 +81,11 @@ struct Recording {
     std::deque<CoreSteps> cores;
     std::vector<Line> lines;
     std::map<std::tuple<int, const char*, const char*, pipe_t>, uint32_t> lineIndex;
-    L2Cache l2;
-    // Of global memory, by copies.
+    // Products then write zeros, which saves the host their arithmetic.
+    bool skipsProducts = false;
+    // Of global memory. The inputs are what was read before it was written.
     RangeSet read;
+    RangeSet inputs;
     RangeSet written;
 };
 

@@ -12,12 +12,33 @@ struct PipeState {
     double front = 0;
     double done = 0;
     bool isParked = false;  // In a copy, a product or a SyncAll, whose end depends on other cores.
+    // A copy or a product ends when its own time is up and HBM has moved its bytes.
+    int awaited = 0;
 };
 
 struct CoreState {
     std::array<PipeState, kPipes> pipes;
     std::vector<double> signals;
+    size_t nextProduct = 0;
 };
+
+// It serves its block's vector cores in the order in which they ask.
+struct MatrixCoreState {
+    std::deque<uint32_t> clients;
+};
+
+L2Cache EmptyL2(const Soc& soc) { return L2Cache(uint64_t{soc.l2Mebibytes} << 20); }
+
+bool OverflowsL2(const Recording& recording) {
+    L2Cache l2 = EmptyL2(recording.soc);
+    for (const CoreSteps& core : recording.cores) {
+        for (const GlobalRows& rows : core.rows) {
+            l2.Use(rows);
+            if (l2.HasOverflowed()) return true;
+        }
+    }
+    return false;
+}
 
 class Scheduler {
 public:
@@ -25,10 +46,12 @@ public:
         : recording_(recording),
           fitted_(fitted),
           tracedCores_(tracedCores),
-          transfers_(fitted.hbmBytesPerCycle * recording.soc.vectorCores, kReadBytesPerCycle,
-                     fitted.writeBytesPerCycle),
+          hbmRate_(fitted.hbmBytesPerCycle * recording.soc.vectorCores),
+          overflowsL2_(OverflowsL2(recording)),
+          l2_(EmptyL2(recording.soc)),
+          transfers_(hbmRate_, kReadBytesPerCycle, fitted.writeBytesPerCycle),
           cores_(recording.cores.size()),
-          matrixCoreFree_(cores_.size()) {}
+          matrixCores_(cores_.size()) {}
 
     Timeline Run() {
         const size_t atOnce = std::min<size_t>(cores_.size(), recording_.soc.vectorCores);
@@ -38,8 +61,7 @@ public:
         while (!events_.empty() || transfers_.NextEnd() != kNever) {
             const double end = transfers_.NextEnd();
             if (events_.empty() || end < events_.top().first) {
-                const uint32_t owner = transfers_.EndNext();
-                Unpark(owner / kPipes, owner % kPipes, end);
+                EndPart(transfers_.EndNext(), end);
                 continue;
             }
             const auto [time, owner] = events_.top();
@@ -47,19 +69,24 @@ public:
             transfers_.AdvanceTo(time);
             if (owner == kFreeCore) {
                 StartNextCore(time);
+            } else if (cores_[owner / kPipes].pipes[owner % kPipes].awaited > 0) {
+                EndPart(owner, time);
+            } else if (owner % kPipes == PIPE_S) {
+                RequestProduct(owner / kPipes, time);
             } else {
-                owner % kPipes == PIPE_S ? Multiply(owner / kPipes, time) : BeginTransfer(owner);
+                BeginCopy(owner, time);
             }
         }
-        for (const double time : finished_) timeline_.idle += timeline_.total - time;
+        for (const double time : finished_) timeline_.idle += timeline_.end - time;
+        timeline_.total = std::max(timeline_.end, timeline_.launch + timeline_.hbmBytes / hbmRate_);
         return std::move(timeline_);
     }
 
 private:
     using Kind = Step::Kind;
 
-    // An event is a copy or a product that begins, whose owner is core * kPipes + pipe, or a core that is free for
-    // another block.
+    // An event is a copy or a product that begins or whose time is up, or a core that is free for another block.
+    // The owner of the first two is core * kPipes + pipe.
     static constexpr uint32_t kFreeCore = UINT32_MAX;
 
     const Step& NextStep(uint32_t core, int pipe) const {
@@ -67,7 +94,7 @@ private:
     }
 
     void StartNextCore(double time) {
-        timeline_.total = std::max(timeline_.total, time);
+        timeline_.end = std::max(timeline_.end, time);
         if (started_ == cores_.size()) return finished_.push_back(time);
         const uint32_t core = started_++;
         cores_[core].signals.assign(recording_.cores[core].signals, kNever);
@@ -77,21 +104,50 @@ private:
         Advance(core);
     }
 
-    void BeginTransfer(uint32_t owner) {
+    void BeginCopy(uint32_t owner, double time) {
         const Step& step = NextStep(owner / kPipes, owner % kPipes);
-        const bool isRead = step.kind == Kind::kRead;
-        if (recording_.l2.ReachesHbm(step.l2)) {
-            timeline_.hbmBytes += step.amount;
-            transfers_.Begin(isRead ? Transfers::kReadFromHbm : Transfers::kWriteToHbm, step.amount, owner);
-        } else {
-            transfers_.Begin(isRead ? Transfers::kReadFromL2 : Transfers::kWriteToL2, step.amount, owner);
-        }
+        Begin(owner, time + step.amount / (step.kind == Kind::kRead ? kReadBytesPerCycle : fitted_.writeBytesPerCycle));
     }
 
-    void Multiply(uint32_t core, double time) {
-        double& free = matrixCoreFree_[recording_.cores[core].matrixCore];
-        free = std::max(free, time) + kProductLatencies * fitted_.readLatency + NextStep(core, PIPE_S).amount;
-        Unpark(core, PIPE_S, free);
+    std::deque<uint32_t>& ClientsOf(uint32_t core) { return matrixCores_[recording_.cores[core].matrixCore].clients; }
+
+    void RequestProduct(uint32_t core, double time) {
+        ClientsOf(core).push_back(core);
+        if (ClientsOf(core).size() == 1) BeginProduct(core, time);
+    }
+
+    void BeginProduct(uint32_t core, double time) {
+        const ProductWork& work = recording_.cores[core].products[cores_[core].nextProduct++];
+        Begin(core * kPipes + PIPE_S, time + kProductLatencies * fitted_.readLatency + work.Cycles(fitted_));
+    }
+
+    // The step ends at `earliest`, unless it has to wait for HBM.
+    void Begin(uint32_t owner, double earliest) {
+        const uint32_t core = owner / kPipes;
+        const Step& step = NextStep(core, owner % kPipes);
+        double awaitedBytes = 0;
+        for (uint32_t i = step.firstRows; i < step.endRows; ++i) {
+            const GlobalRows& rows = recording_.cores[core].rows[i];
+            const double bytes = l2_.Use(rows);
+            timeline_.hbmBytes += bytes;
+            // Nothing waits for a result that L2 has room to keep.
+            if (!rows.isWrite || rows.bypassesL2 || overflowsL2_) awaitedBytes += bytes;
+        }
+        cores_[core].pipes[owner % kPipes].awaited = awaitedBytes > 0 ? 2 : 1;
+        events_.emplace(earliest, owner);
+        if (awaitedBytes == 0) return;
+        transfers_.Begin(step.kind == Kind::kWrite ? Transfers::kWrite : Transfers::kRead, awaitedBytes, owner);
+    }
+
+    void EndPart(uint32_t owner, double time) {
+        const uint32_t core = owner / kPipes;
+        if (--cores_[core].pipes[owner % kPipes].awaited > 0) return;
+        if (owner % kPipes == PIPE_S) {
+            std::deque<uint32_t>& clients = ClientsOf(core);
+            clients.pop_front();
+            if (!clients.empty()) BeginProduct(clients.front(), time);
+        }
+        Unpark(core, owner % kPipes, time);
     }
 
     void Unpark(uint32_t core, int pipe, double time) {
@@ -181,9 +237,12 @@ private:
     const Recording& recording_;
     const Fitted& fitted_;
     const uint32_t tracedCores_;
+    const double hbmRate_;
+    const bool overflowsL2_;
+    L2Cache l2_;
     Transfers transfers_;
     std::vector<CoreState> cores_;
-    std::vector<double> matrixCoreFree_;
+    std::vector<MatrixCoreState> matrixCores_;
     std::vector<double> finished_;
     DueQueue events_;
     Timeline timeline_;

@@ -15,6 +15,9 @@ struct Span {
 
 // All in cycles, from the launch's start.
 struct Timeline {
+    // When the last core ends. Results may then still be in L2.
+    double end = 0;
+    // With the wait for HBM to take those too, which a launch that is repeated cannot avoid.
     double total = 0;
     double launch = 0;
     // Summed over the cores.

@@ -1,4 +1,4 @@
-// The copies that are under way on the whole chip, and how they share HBM.
+// The bytes that are on their way to or from HBM on the whole chip, and how they share it.
 #pragma once
 
 #include <array>
@@ -13,21 +13,20 @@ inline constexpr double kNever = std::numeric_limits<double>::infinity();
 using Due = std::pair<double, uint32_t>;
 using DueQueue = std::priority_queue<Due, std::vector<Due>, std::greater<>>;
 
-// A copy goes as fast as its core's port allows. If HBM cannot keep up, writes go first, since L2 takes them at once
-// and must then make room, and reads share what is left evenly.
+// A transfer goes as fast as its core's port allows. If HBM cannot keep up, writes go first, since L2 takes them at
+// once and must then make room, and reads share what is left evenly.
 class Transfers {
 public:
-    enum Route { kWriteToHbm, kReadFromHbm, kWriteToL2, kReadFromL2, kRoutes };
+    enum Route { kWrite, kRead, kRoutes };
 
-    Transfers(double hbmRate, double readRate, double writeRate)
-        : hbmRate_(hbmRate), portRates_{writeRate, readRate, writeRate, readRate} {}
+    Transfers(double hbmRate, double readRate, double writeRate) : hbmRate_(hbmRate), portRates_{writeRate, readRate} {}
 
     void Begin(Route route, double bytes, uint32_t owner) {
         routes_[route].ends.emplace(routes_[route].moved + bytes, owner);
         ShareHbm();
     }
 
-    // When the next copy ends, if no other begins.
+    // When the next transfer ends, if no other begins.
     double NextEnd() const { return EndOn(Soonest()); }
 
     // `time` is no later than NextEnd.
@@ -36,7 +35,7 @@ public:
         now_ = time;
     }
 
-    // Advances to NextEnd, and returns the owner of the copy.
+    // Advances to NextEnd, and returns the owner of the transfer.
     uint32_t EndNext() {
         const int route = Soonest();
         AdvanceTo(EndOn(route));
@@ -47,7 +46,7 @@ public:
     }
 
 private:
-    // All copies on a route move at one rate. So each ends when `moved` reaches a mark that was set as it began.
+    // All transfers on a route move at one rate. So each ends when `moved` reaches a mark that was set as it began.
     struct Flow {
         double rate = 0;
         double moved = 0;
@@ -59,7 +58,7 @@ private:
         for (int route = 0; route < kRoutes; ++route) {
             Flow& flow = routes_[route];
             flow.rate = flow.ends.empty() ? 0 : portRates_[route];
-            if (route > kReadFromHbm || flow.ends.empty()) continue;
+            if (flow.ends.empty()) continue;
             flow.rate = std::min(flow.rate, left / flow.ends.size());
             left = std::max(0.0, left - flow.rate * flow.ends.size());
         }

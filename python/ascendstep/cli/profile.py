@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument
     add("--soc", default=_DEFAULT_SOC, help="the chip (default: %(default)s)")
+    add("--skip-products", action="store_true", help="time each Matmul but write zeros, which is quicker to simulate")
     add("--json", type=Path, metavar="FILE", help="write versioned JSON")
     add("--trace", type=Path, metavar="FILE", help="write a trace for ui.perfetto.dev")
     add("--trace-cores", type=int, default=2, metavar="N", help="how many cores it shows (default: %(default)s)")
@@ -55,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise ArgumentError("--shape, --dtype and --set describe an operator, and do not go with --run")
     _check_outputs(arguments)
     device = get_device(f"sim:{arguments.soc}")
-    with collect_launches(arguments.trace_cores if arguments.trace else 0) as launches:
+    with collect_launches(arguments.trace_cores if arguments.trace else 0, arguments.skip_products) as launches:
         if arguments.run:
             _run_program(arguments.run, arguments.soc)
         else:

@@ -43,9 +43,11 @@ class Launch:
     cycles: float
     launch_cycles: float
     idle_cycles: float
+    write_back_cycles: float
     hbm_cycles: float
     memory_floor_cycles: float
     hbm_bytes: int
+    product_bytes_written: int
     distinct_bytes: int
     pipe_cycles: Mapping[str, float]
     lines: Sequence[Line]
@@ -58,11 +60,13 @@ class Launch:
 
 
 @contextlib.contextmanager
-def collect_launches(traced_cores: int = 0) -> Iterator[list[Launch]]:
+def collect_launches(traced_cores: int = 0, skip_products: bool = False) -> Iterator[list[Launch]]:
     """Profiles this process and its children. The list is filled on leaving, when their launches must have ended."""
     launches: list[Launch] = []
     with tempfile.TemporaryDirectory(prefix="ascendstep-profile-") as folder:
         settings = {"ASCENDSTEP_PROFILE_FOLDER": folder, "ASCENDSTEP_PROFILE_CORES": str(traced_cores)}
+        if skip_products:
+            settings["ASCENDSTEP_PROFILE_SKIPS_PRODUCTS"] = "1"
         os.environ.update(settings)
         try:
             yield launches

@@ -18,7 +18,7 @@ _BAR_WIDTH = 30
 _UNITS = {
     "S": ("scalar", "move element-by-element work to vector calls, or use fewer and longer calls"),
     "V": ("vector", "use fewer passes, longer calls, or operands in different banks"),
-    "M": ("matrix", "use fewer or smaller products, or share them among more cores"),
+    "M": ("matrix", "use CFG_MDL, 16-bit operands, deeper L1 buffers or more cores"),
     "MTE2": ("copies in", "use more cores, longer copies or double buffering"),
     "MTE3": ("copies out", "use more cores, longer copies or double buffering"),
     "HBM": ("all cores' memory", "only moving fewer bytes, or keeping more of them in L2, will help"),
@@ -40,7 +40,8 @@ def _section(summary: Summary) -> Iterator[str]:
     moved = summary.bytes_read + summary.bytes_written
     repeated = "each byte once" if moved == summary.distinct_bytes else f"{_size(summary.distinct_bytes)} distinct"
     yield f"{printable(summary.kernel)} on {summary.soc}, {launches}{cores} (modelled, not measured)"
-    yield f"  time        {summary.microseconds:,.1f} us"
+    write_back = f", of which {summary.write_back_microseconds:,.1f} to write back what it leaves in L2"
+    yield f"  time        {summary.microseconds:,.1f} us{write_back if summary.write_back_microseconds >= 0.05 else ''}"
     yield (
         f"  copied      {_size(summary.bytes_read)} in, {_size(summary.bytes_written)} out, {repeated}: "
         f"{summary.terabytes_per_second:.3f} TB/s"

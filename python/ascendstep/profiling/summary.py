@@ -32,6 +32,8 @@ class Summary:
     launches: int
     cores: int
     microseconds: float
+    write_back_microseconds: float
+    """The last part of the time, in which the cores have ended and HBM takes what they left in L2."""
     shares: Mapping[str, float]
     """Of the time: each pipe of the average core, its idleness, HBM, and the launch."""
     bottleneck: str
@@ -79,12 +81,14 @@ def _summary(launches: Sequence[Launch]) -> Summary:
         launches=len(launches),
         cores=max(launch.cores for launch in launches),
         microseconds=total / first.megahertz,
+        write_back_microseconds=microseconds(lambda launch: launch.write_back_cycles),
         shares=shares,
         bottleneck="HBM" if shares["HBM"] >= _HBM_SATURATED else max(shares, key=shares.__getitem__),
         roofline_microseconds=microseconds(lambda launch: max(launch.memory_floor_cycles, _arithmetic_floor(launch))),
         roofline_bound="memory" if is_memory_bound else "arithmetic",
-        bytes_read=sum(call.bytes for call in calls if call.pipe == "MTE2"),
-        bytes_written=sum(call.bytes for call in calls if call.pipe == "MTE3"),
+        bytes_read=sum(call.bytes for call in calls if call.pipe in ("MTE2", "M")),
+        bytes_written=sum(call.bytes for call in calls if call.pipe == "MTE3")
+        + sum(launch.product_bytes_written for launch in launches),
         distinct_bytes=sum(launch.distinct_bytes for launch in launches),
         hbm_bytes=sum(launch.hbm_bytes for launch in launches),
         calls=calls,
