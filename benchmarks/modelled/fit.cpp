@@ -77,11 +77,17 @@ double AddMisfit(const std::deque<Recording>& recordings, const Fitted& fitted) 
     return sum;
 }
 
+double ModelMatmul(const MatmulVariant& variant, const Recording& recording, const Fitted& fitted) {
+    const auto timeline = Schedule(recording, fitted);
+    return (timeline.end - (variant.problem.countsLaunch ? 0 : timeline.launch)) / recording.soc.megahertz;
+}
+
 double MatmulMisfit(const std::deque<Recording>& recordings, const Fitted& fitted) {
     double sum = 0;
     for (size_t i = 0; i < recordings.size(); ++i) {
         if (!kMatmulVariants[i].isFitted) continue;
-        sum += std::pow(std::log(Model(recordings[i], fitted).task / kMatmulVariants[i].published), 2);
+        sum += std::pow(std::log(ModelMatmul(kMatmulVariants[i], recordings[i], fitted) / kMatmulVariants[i].published),
+                        2);
     }
     return sum;
 }
@@ -127,8 +133,8 @@ void PrintMatmulErrors(const std::deque<Recording>& recordings, const Fitted& fi
     std::puts("\n| Matmul | In the fit | Published, µs | Modelled, µs | Error |\n|---|---|--:|--:|--:|");
     for (size_t i = 0; i < recordings.size(); ++i) {
         const MatmulVariant& variant = kMatmulVariants[i];
-        const double modelled = Model(recordings[i], fitted).task;
-        std::printf("| %s | %s | %.0f | %.0f | %+.0f%% |\n", variant.name, variant.isFitted ? "yes" : "no",
+        const double modelled = ModelMatmul(variant, recordings[i], fitted);
+        std::printf("| %s | %s | %.1f | %.1f | %+.0f%% |\n", variant.name, variant.isFitted ? "yes" : "no",
                     variant.published, modelled, 100 * (modelled / variant.published - 1));
     }
 }
@@ -143,7 +149,7 @@ int main(int argc, char** argv) {
     }
     for (const MatmulVariant& variant : kMatmulVariants) {
         const auto multiply = variant.isMdl ? Multiply<CFG_MDL> : Multiply<CFG_NORM>;
-        Record(products, variant.cores, [&] { multiply(matrices[0], matrices[1], matrices[2], TilingOf(variant)); });
+        Record(products, variant.blocks, [&] { multiply(matrices[0], matrices[1], matrices[2], variant); });
     }
 
     Fitted fitted;

@@ -8,14 +8,14 @@ namespace ascendstep::aicore::timing {
 // What benchmarks/modelled/fit.cpp finds from the vendor's timings of Add and of Matmul.
 struct Fitted {
     double hbmBytesPerCycle = 16.7;    // For each vector core that the chip has. Any core may use another's share.
-    double writeBytesPerCycle = 27.8;  // Out of one core.
+    double writeBytesPerCycle = 27.7;  // Out of one core.
     double readLatency = 419;
     double issueCycles = 2.17;  // Of the scalar pipe, for each call.
-    double vectorStartCycles = 22.1;
+    double vectorStartCycles = 22.2;
     // Of a matrix core's copies to L1.
-    double loadStartCycles = 40;
-    double loadRowCycles = 2.2;
-    double loadBytesPerCycle = 110;
+    double loadStartCycles = 14.3;
+    double loadRowCycles = 3.45;
+    double loadBytesPerCycle = 151;
 };
 
 // Read off the vendor's other measurements.

@@ -88,7 +88,8 @@ ProductWork::ProductWork(const Product& product) {
     const double fractalsOfM = DivideUp(object.m, kFractalSide), fractalsOfN = DivideUp(object.n, kFractalSide);
     arithmetic = fractalsOfM * fractalsOfN * DivideUp(object.k, depth);
     const double stripBytes = kFractalSide * WholeBlocks(object.k * SizeOf(object.a.type));
-    movesToL0 = stripBytes * (fractalsOfM * b.Blocks() / kL0ABytesPerCycle + fractalsOfN * a.Blocks() / kL0BBytesPerCycle);
+    movesToL0 =
+        stripBytes * (fractalsOfM * b.Blocks() / kL0ABytesPerCycle + fractalsOfN * a.Blocks() / kL0BBytesPerCycle);
     scalar = baseBlocks * (object.isMdl ? kMdlScalarCycles : kNormScalarCycles);
     overlapsL0 = t.dbL0A == 2 && t.dbL0B == 2;
     overlapsResults = t.dbL0C == 2;
