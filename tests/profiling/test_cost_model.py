@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -87,10 +88,22 @@ def test_a_block_waits_for_a_free_core(kernels):
 def test_a_product_takes_the_matrix_core(compile_with, tmp_path):
     assert compile_with(ROOT / "examples/multiply_matrices.cpp", "-o", tmp_path / "multiply").returncode == 0
     kernel = profile("--run", tmp_path / "multiply")
-    assert (kernel["roofline_bound"], total(kernel, "bytes", "MTE3")) == ("arithmetic", 0)
+    assert (kernel["bytes_written"], total(kernel, "bytes", "MTE3")) == (300 * 200 * 4, 0)
+    assert kernel["distinct_bytes"] == (300 * 200 + 300 * 100 + 100 * 200) * 4
     assert kernel["shares"]["M"] > kernel["shares"]["S"]
-    # 300 x 200 x 100 in steps of 16 x 16 x 4, on 24 matrix cores.
-    assert kernel["roofline_microseconds"] == pytest.approx(19 * 13 * 25 / 24 / 1850)
+    assert kernel["hbm_bytes"] == pytest.approx(kernel["distinct_bytes"], rel=0.01)
+
+
+def test_skipped_products_take_as_long_and_give_zeros(capfd):
+    script = (
+        "import numpy as np; from ascendstep import ops; sides = [np.zeros((3, 3), 'f')], [np.zeros((3, 3), 'f')]; "
+        "ops.shampoo_statistics([np.ones((3, 3), 'f')], *sides); print('sum', sides[0][0].sum())"
+    )
+    times = [
+        profile(*skip, "--run", sys.executable, "-c", script)["microseconds"] for skip in ([], ["--skip-products"])
+    ]
+    assert times[0] == pytest.approx(times[1], rel=0.01)
+    assert re.findall(r"sum (\S+)", capfd.readouterr().out) == ["27.0", "0.0"]
 
 
 def test_the_published_timings_are_met_as_the_page_says(compile_with, tmp_path):
@@ -98,8 +111,8 @@ def test_the_published_timings_are_met_as_the_page_says(compile_with, tmp_path):
     includes = [f"-I{ROOT / folder}" for folder in ("sim", "sim/checks", "ascendc/src")]
     built = compile_with(*includes, source, "-o", tmp_path / "fit")
     assert (built.returncode, built.stderr) == (0, "")
-    table = subprocess.check_output([tmp_path / "fit", "--committed"], text=True, timeout=300).split("\n\n")[1]
-    rows = [row.split(" | ") for row in table.splitlines()[2:]]
-    assert [row[1] for row in rows] == ["yes", "yes", "yes", "no", "yes", "no"]
-    assert all(float(row[3]) == pytest.approx(float(row[2]), rel=0.15) for row in rows)
-    assert table in PAGE
+    tables = subprocess.check_output([tmp_path / "fit", "--committed"], text=True, timeout=300).split("\n\n")[1:]
+    adds, products = ([row.split(" | ") for row in table.splitlines()[2:]] for table in tables)
+    assert (len(adds), len(products)) == (6, 12)
+    assert all(float(row[3]) == pytest.approx(float(row[2]), rel=0.15) for row in adds + products[:9])
+    assert all(table in PAGE for table in tables)

@@ -85,5 +85,9 @@ def test_little_work_starts_few_cores(shape, cores):
 )
 def test_inputs_that_are_read_once_leave_l2_to_the_results(call):
     kernel = profile(*call.split(), "--soc", "Ascend910B4")
-    assert kernel["hbm_bytes"] == pytest.approx(kernel["bytes_read"], rel=0.01)
+    moved = kernel["bytes_read"] + kernel["bytes_written"]
+    assert kernel["hbm_bytes"] == pytest.approx(moved, rel=0.01)
+    # The cores wait only for the reads, and the results are charged afterwards.
+    share = kernel["write_back_microseconds"] / kernel["microseconds"]
+    assert share == pytest.approx(kernel["bytes_written"] / moved, rel=0.15)
     assert kernel["roofline_microseconds"] > 0.88 * kernel["microseconds"]
