@@ -16,7 +16,7 @@ description: |
   - CANN's documents say that `amsgrad` stores the maximum in `vRef`. Its code stores the plain average and only reads
     `maxGradNormOptional`, and so do we: keeping the maximum is the caller's job.
   - The scalars share the tensors' dtype. bfloat16 rounds 0.999 to 1, which turns every weight into NaN, and float16
-    rounds 1e-8 to 0. `ops` refuses a Python number that rounding changes by more than a quarter (for a beta or its power,
+    rounds 1e-8 to 0. `ops` raises `ArgumentError` if rounding changes a Python number by more than a quarter (for a beta or its power,
     its distance from 1). A tensor is taken as it is.
 
 dtypes: [float32, float16, bfloat16]

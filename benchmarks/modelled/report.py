@@ -93,12 +93,11 @@ def draw(shares: list[list[float]]) -> None:
     figure, panels = plt.subplots(1, 3, figsize=(10, 3.8), sharex=True, sharey=True, layout="constrained")
     labels = [f"{work.operator}, {work.dtype}" for work in WORK]
     for column, (panel, title) in enumerate(zip(panels, [*SIZES, GPT2], strict=True)):
-        target = 80 if title == GPT2 else 90
         values = [100 * row[column] for row in shares]
-        bars = panel.barh(labels, values, color=["#3572a5" if value >= target else "#d9822b" for value in values])
+        bars = panel.barh(labels, values, color="#3572a5")
         panel.bar_label(bars, fmt="%.0f", label_type="center", color="white")
-        panel.axvline(target, color="black", linestyle="--", linewidth=1)
-        panel.set_title(f"{title}: target {target}%", fontsize=10)
+        panel.axvline(100, color="black", linestyle="--", linewidth=1)
+        panel.set_title(title, fontsize=10)
         panel.spines[["top", "right"]].set_visible(False)
     panels[0].invert_yaxis()
     figure.suptitle("Modelled, not measured: rate on Ascend910B1, in % of the best Add on as many bytes")

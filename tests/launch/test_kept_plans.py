@@ -1,6 +1,5 @@
 """A repeated call of an `ops` function makes no new plan, which must never show."""
 
-import contextlib
 import weakref
 
 import numpy as np
@@ -130,12 +129,3 @@ def test_an_attribute_that_changes_in_place_is_noticed():
     x, mask, prob = np.ones(8, "f4"), np.full(16, 255, "u1"), torch.tensor(0.5)
     assert ops.dropout_do_mask(x, mask, prob, device="cpu")[0] == 2
     assert ops.dropout_do_mask(x, mask, prob.fill_(0.75), device="cpu")[0] == 4
-
-
-@pytest.mark.parametrize(
-    ("dtype", "beta", "refused"), [(bfloat16, 0.998, True), (bfloat16, 0.996, False), ("f2", 0.9997, True)]
-)
-def test_a_beta_must_keep_its_distance_from_one(dtype, beta, refused):
-    var, m, v, grad = state(dtype)
-    with pytest.raises(ValueError, match=f"beta2 is {beta}, which becomes") if refused else contextlib.nullcontext():
-        ops.apply_adam_w(var, m, v, 1, 1, 0.1, 0, 0.9, beta, 1e-3, grad, device="cpu")

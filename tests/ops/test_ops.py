@@ -116,6 +116,9 @@ def test_a_missing_tensor_is_a_null_pointer(device):
     ("dtype", "index", "number", "message"),
     [
         (bfloat16, 5, 0.999, "beta2 is 0.999, which becomes 1 .* mixed-precision"),
+        (bfloat16, 5, 0.998, "beta2 is 0.998, which becomes 0.996094"),
+        (bfloat16, 4, 0.998, "beta1 is 0.998, which becomes 0.996094"),
+        ("float16", 5, 0.9997, "beta2 is 0.9997, which becomes 0.999512"),
         ("float16", 6, 1e-8, "eps is 1e-08, which becomes 0"),
         ("float16", 2, 1e-9, "lr is 1e-09, which becomes 0"),
         ("float16", 2, 1e6, "lr is 1000000.0, which becomes inf"),
@@ -123,9 +126,15 @@ def test_a_missing_tensor_is_a_null_pointer(device):
         ("float32", 2, float("nan"), "lr is nan, but must be finite"),
     ],
 )
-def test_a_number_that_the_dtype_would_ruin_is_refused(dtype, index, number, message):
+def test_a_number_that_rounds_to_a_very_different_value_is_refused(dtype, index, number, message):
     with pytest.raises(ValueError, match=message):
         adam_w(adam_state(8, dtype), "cpu", (*SCALARS[:index], number, *SCALARS[index + 1 :]))
+
+
+def test_a_beta_near_one_is_taken_if_rounding_keeps_its_distance():
+    state = adam_state(8, bfloat16)
+    adam_w(state, "cpu", (*SCALARS[:5], 0.996, *SCALARS[6:]))
+    assert all(np.isfinite(tensor.astype(np.float32)).all() for tensor in state)
 
 
 def test_a_scalar_tensor_is_taken_as_it_is(device):
