@@ -8,7 +8,7 @@
 namespace {
 
 template <int kBytes, bool kReads, bool kWrites>
-struct Stream {
+struct Traffic {
     using Element = std::conditional_t<kBytes == 2, uint16_t, uint32_t>;
 
     static uint32_t Load(const void* data, int64_t i) { return kReads ? static_cast<const Element*>(data)[i] : 0; }
@@ -18,11 +18,11 @@ struct Stream {
 };
 
 template <int kBytes>
-using Read = Stream<kBytes, true, false>;
+using Read = Traffic<kBytes, true, false>;
 template <int kBytes>
-using Write = Stream<kBytes, false, true>;
+using Write = Traffic<kBytes, false, true>;
 template <int kBytes>
-using Update = Stream<kBytes, true, true>;
+using Update = Traffic<kBytes, true, true>;
 
 template <class... Streams>
 struct Loop {

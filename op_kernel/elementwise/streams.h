@@ -1,4 +1,4 @@
-// A stream is a tensor in global memory that the tile pipeline carries through UB.
+// A tile stream, or stream for short, is a tensor in global memory that the tile pipeline carries through UB.
 #pragma once
 
 #include "kernel_operator.h"
@@ -35,7 +35,7 @@ struct Storage<PerGroup<T>> : Storage<T> {
 };
 
 template <typename T, bool READS, bool WRITES>
-struct Stream {
+struct TileStream {
     using Element = typename Storage<T>::Type;
     static constexpr uint32_t kBits = Storage<T>::kBits;
     static constexpr uint32_t kSpan = Storage<T>::kSpan;
@@ -58,18 +58,18 @@ struct Stream {
 };
 
 template <typename T>
-__aicore__ inline Stream<T, true, false> Read(GM_ADDR source) {
+__aicore__ inline TileStream<T, true, false> Read(GM_ADDR source) {
     return {source, nullptr};
 }
 
 template <typename T>
-__aicore__ inline Stream<T, false, true> Write(GM_ADDR destination) {
+__aicore__ inline TileStream<T, false, true> Write(GM_ADDR destination) {
     return {nullptr, destination};
 }
 
 // The arithmetic changes the tile in place, between the copy in and the copy out.
 template <typename T>
-__aicore__ inline Stream<T, true, true> Update(GM_ADDR source, GM_ADDR destination) {
+__aicore__ inline TileStream<T, true, true> Update(GM_ADDR source, GM_ADDR destination) {
     return {source, destination};
 }
 

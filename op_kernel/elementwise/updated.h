@@ -8,7 +8,7 @@ namespace ascendstep {
 
 struct UpdatedTensor {
     template <typename T>
-    __aicore__ inline Stream<T, true, true> As() const {
+    __aicore__ inline TileStream<T, true, true> As() const {
         return Update<T>(in, out);
     }
 
@@ -19,7 +19,7 @@ struct UpdatedTensor {
 struct UpdatedList {
     // Returns the stream of the tensor that `walk` is at.
     template <typename T = float>
-    __aicore__ inline Stream<T, true, true> At(const ListWalk& walk) const {
+    __aicore__ inline TileStream<T, true, true> At(const ListWalk& walk) const {
         return Update<T>(walk.TensorOf(in), walk.TensorOf(out));
     }
 
