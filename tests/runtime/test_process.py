@@ -52,6 +52,17 @@ for mebibytes in range(20, 400, 15):
 print("stepped" if (weight < 1).all() else "stuck")
 """
 
+RESULTS_IN_A_LOOP = """
+import re, numpy as np, ascendstep
+from ascendstep import ops
+x, mask = (ascendstep.to_device(array, "sim") for array in (np.ones(1 << 18, "f4"), np.ones(1 << 15, "u1")))
+for _ in range(8):
+    for _ in range(32):
+        y = ops.dropout_do_mask(x, mask, 0.5)
+    y.numpy()
+    print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+
 
 def run(code, *arguments):
     environment = {name: value for name, value in os.environ.items() if name != "ASCENDSTEP_BLAS"}
@@ -76,6 +87,12 @@ def test_dead_results_are_freed_while_nobody_waits():
         stream.copy(stream.empty(16 << 20).as_strided([1]), x)
         peak = max(peak, stream.device.library.ascendstepLiveObjects() - before)
     assert peak <= 6
+
+
+def test_freed_results_are_reused():
+    peaks = [int(kibibytes) >> 10 for kibibytes in run(RESULTS_IN_A_LOOP).split()]
+    # Each round makes 32 MiB of results. The second still holds a result of the first.
+    assert peaks[-1] - peaks[1] < 8, peaks
 
 
 def test_torch_tensors_can_still_be_resized():
