@@ -9,7 +9,7 @@ import torch.distributed as dist
 from torch.nn.parallel import DistributedDataParallel
 
 import ascendstep
-from ascendstep.optim._stages import Stages
+from ascendstep.optim._batch import Batch
 from ascendstep.torch import Shampoo
 from torch_ranks import STEPS, device, make_model, sharded, train, weights_of
 
@@ -26,15 +26,20 @@ OPTIONS = {
 @contextlib.contextmanager
 def counting(rank):
     counts = torch.zeros(2, device=device())
-    roots = Stages.roots
+    call = Batch.call
 
-    def counted(stages, settings, sides):
+    def counted(batch, operator, **values):
+        launch = call(batch, operator, **values)
+
         def count():
-            counts[rank] += sum(side.root.dim() > 1 and bool(side.due) and not stages.skip for side in sides)
+            launch()
+            if operator == "inverse_fourth_root" and not values["skip"].numpy().item():
+                sides = zip(values["roots"], values["due"], strict=True)
+                counts[rank] += sum(root.dim() > 1 and bool(due.numpy().item()) for root, due in sides)
 
-        return [*roots(stages, settings, sides), count]
+        return count
 
-    with mock.patch.object(Stages, "roots", counted):
+    with mock.patch.object(Batch, "call", counted):
         yield counts
     dist.all_reduce(counts)
 

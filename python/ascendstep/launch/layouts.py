@@ -88,29 +88,59 @@ def read(value: Any) -> Reading:
     return READERS[type(value)](value)
 
 
+class ReadList(list[Any]):
+    """Tensors with the layouts and addresses that they have now, so that several calls need not each read them."""
+
+    def __init__(self, tensors: Sequence[Any], layouts: list[Hashable], addresses: list[int]) -> None:
+        super().__init__(tensors)
+        self.layouts, self.addresses = layouts, addresses
+
+
+def read_list(tensors: Sequence[Any]) -> ReadList:
+    if isinstance(tensors, ReadList):
+        return tensors
+    readings = list(map(read, tensors))
+    return ReadList(tensors, [layout for layout, _ in readings], [address for _, address in readings])
+
+
 class ListLayout:
     """The layouts that the tensors of a list had. It holds no tensor."""
 
     def __init__(self, tensors: Sequence[Any]) -> None:
-        self._layouts = [read(tensor)[0] for tensor in tensors]
+        self.layouts = read_list(tensors).layouts
         self._guards: Any = None
+        self._formats: list[int] = []
 
     def addresses_if_alike(self, tensors: Sequence[Any]) -> list[int] | None:
         """The addresses of `tensors`, or None unless they have the same layouts. Alignment may go unchecked."""
-        if len(tensors) != len(self._layouts):
+        if len(tensors) != len(self.layouts):
             return None
-        if self._guards and self._guards.check(*tensors):
-            # torch does not know of an NPU tensor's format.
-            if not self._formats or list(map(sys.modules["torch_npu"].get_npu_format, tensors)) == self._formats:
-                return list(map(sys.modules["torch"].Tensor.data_ptr, tensors))
+        if type(tensors) is not ReadList and self._guards_pass(tensors):
+            return list(map(sys.modules["torch"].Tensor.data_ptr, tensors))
+        try:
+            found = read_list(tensors)
+        except UnknownLayoutError:
             return None
-        readings = list(map(read, tensors))
-        if [layout for layout, _ in readings] != self._layouts:
+        if found.layouts is not self.layouts and found.layouts != self.layouts:
             return None
-        if tensors and all(READERS[type(tensor)] is _read_torch for tensor in tensors):
+        # The next comparison may then be one of identity.
+        self.layouts = found.layouts
+        if found is not tensors:
+            self._make_guards(tensors)
+        return found.addresses
+
+    def _guards_pass(self, tensors: Sequence[Any]) -> bool:
+        if not (self._guards and self._guards.check(*tensors)):
+            return False
+        # torch does not know of an NPU tensor's format.
+        return not self._formats or list(map(sys.modules["torch_npu"].get_npu_format, tensors)) == self._formats
+
+    def _make_guards(self, tensors: Sequence[Any]) -> None:
+        are_torch = tensors and all(READERS[type(tensor)] is _read_torch for tensor in tensors)
+        # Guards never pass a list that holds one tensor twice.
+        if are_torch and len(set(map(id, tensors))) == len(tensors) and len({t.is_cpu for t in tensors}) == 1:
             self._guards = _guard_class()(*tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None)
             self._formats = [] if tensors[0].is_cpu else list(map(_npu_format, tensors))
-        return [address for _, address in readings]
 
 
 @functools.cache

@@ -10,7 +10,7 @@ from ascendstep.errors import PARAM_INVALID, ArgumentError
 from ascendstep.launch.aliasing import bounds_of, check_aliasing
 from ascendstep.launch.attributes import attribute_reader
 from ascendstep.launch.grouping import groups
-from ascendstep.launch.layouts import ListLayout, UnknownLayoutError
+from ascendstep.launch.layouts import ListLayout, ReadList, UnknownLayoutError
 from ascendstep.launch.pair import Pair, our_pair
 from ascendstep.launch.placement import choose_stream, place
 from ascendstep.launch.plan import Plan
@@ -86,10 +86,7 @@ class PreparedCall:
         for name, value in values.items():
             if indices := self._indices.get(name):
                 layout = self._layouts[name]
-                try:
-                    found = layout and layout.addresses_if_alike(value if type(value) in (list, tuple) else [value])
-                except UnknownLayoutError:
-                    found = None
+                found = layout and layout.addresses_if_alike(_as_items(value))
                 if found is None:
                     self._usable = False
                     return False
@@ -232,8 +229,12 @@ class PreparedCall:
         copies.copy_back()
 
 
+def _as_items(value: Any) -> Sequence[Any]:
+    return value if type(value) in (list, tuple, ReadList) else [value]
+
+
 def _layout_of(value: Any) -> ListLayout | None:
     try:
-        return ListLayout(value if type(value) in (list, tuple) else [value])
+        return ListLayout(_as_items(value))
     except UnknownLayoutError:
         return None

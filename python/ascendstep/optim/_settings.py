@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import operator
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError
-from ascendstep.launch.arguments import as_float
+from ascendstep.optim._options import fraction, number
 
 Graft = Literal["sgd", "adam"]
 
-_LARGEST = 1e30
-_SMALLEST_EPS = 1e-30
+_SMALLEST_EPS, _LARGEST_EPS = 1e-30, 1e30
 _LARGEST_BLOCK = 2**30
 _MOST_STEPS = 2**52
 # As in op_api/shampoo_sides.h.
@@ -20,19 +20,6 @@ MAX_FULL_SIDE = 8192
 LAMP_DEFAULTS = {"eps": 1e-4, "diagonal_threshold": 256}
 # The kernels take a decay of 1 for a plain sum, so a smaller one must not round to it.
 _LARGEST_DECAY = 1 - 2**-24
-
-
-def number(name: str, value: Any, lowest: float = 0.0, highest: float = _LARGEST, reaches: bool = True) -> float:
-    """`value` as a float, if it lies within the bounds. `reaches` says whether `highest` itself does."""
-    result = as_float(name, value)
-    if not (lowest <= result < highest or (reaches and result == highest)):
-        bounds = f"[{lowest:g}, {highest:g}{']' if reaches else ')'}"
-        raise ArgumentError(f"{name} is {result}, but must be in {bounds}", PARAM_INVALID)
-    return result
-
-
-def fraction(name: str, value: Any) -> float:
-    return number(name, value, highest=1, reaches=False)
 
 
 def _whole(name: str, value: Any, lowest: int) -> int:
@@ -71,7 +58,7 @@ class Settings:
     graft_eps: float
 
     def __post_init__(self) -> None:
-        self.eps = number("eps", self.eps, _SMALLEST_EPS)
+        self.eps = number("eps", self.eps, _SMALLEST_EPS, _LARGEST_EPS)
         self.diagonal_threshold = _whole("diagonal_threshold", self.diagonal_threshold, 0)
         self.update_preconditioner_every = min(
             _whole("update_preconditioner_every", self.update_preconditioner_every, 1), _MOST_STEPS
@@ -91,3 +78,7 @@ class Settings:
         """Returns the first step after `steps` on which the roots are due. They always are on step 1."""
         every = self.update_preconditioner_every
         return steps + 1 if steps < max(self.initial_refreshes, 1) else (steps // every + 1) * every
+
+
+def settings_in(options: Mapping[str, Any]) -> Settings:
+    return Settings(**{field.name: options[field.name] for field in fields(Settings)})

@@ -1,24 +1,28 @@
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError, Error, error_context
 from ascendstep.launch.aliasing import check_aliasing
-from ascendstep.launch.arguments import as_list
-from ascendstep.launch.call import place
+from ascendstep.launch.arguments import as_float, as_list
 from ascendstep.launch.operands import ArrayOperand, Operand, TensorOperand, as_operand
+from ascendstep.launch.placement import place
 from ascendstep.ops.multi_norm import norm_of
-from ascendstep.optim._launcher import Launcher
-from ascendstep.optim._settings import Graft, Settings, defaults_for, fraction, number
+from ascendstep.optim._batch import MASTER, Batch, BatchCache, Launch
+from ascendstep.optim._buffers import Buffer, elements_of
+from ascendstep.optim._driver import keep_recent, take_step
+from ascendstep.optim._options import FLOAT32_MAX, fraction, number
+from ascendstep.optim._settings import Graft, Settings, defaults_for
 from ascendstep.optim._sides import SIDES, Fallback, fallbacks_in, state_shapes
 from ascendstep.optim._signals import signals_deferred
-from ascendstep.optim._stages import Member, Stages, largest_norm
+from ascendstep.optim._stages import ShampooRule, due_flags, skip_flag
 from ascendstep.optim._stored import pack, saved_settings, unpack
 from ascendstep.runtime.device import Device
 from ascendstep.runtime.tensor import Shape, Tensor, to_device
@@ -29,7 +33,7 @@ ByTag = float | Mapping[Any, float] | Callable[[Any], float]
 
 @dataclass(frozen=True)
 class StepReport:
-    """What a step did. It is true if the step was applied."""
+    """What a step did. It is true if the step was applied. The first look at it waits for the device."""
 
     applied: bool
     """False if a gradient was not finite, or too large to square. Nothing has changed then."""
@@ -40,6 +44,30 @@ class StepReport:
 
     def __bool__(self) -> bool:
         return self.applied
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StepReport, astuple(self)
+
+    @classmethod
+    def _later(cls, read: Callable[[], StepReport]) -> StepReport:
+        report = cls.__new__(cls)
+        vars(report)["_read"] = read
+        return report
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            """Python calls this only for a field that has not been read yet."""
+            if name in self.__dataclass_fields__ and "_read" in vars(self):
+                vars(self).update(vars(self._read()))
+                del vars(self)["_read"]
+            return object.__getattribute__(self, name)
+
+
+def read_report(sums: Any, skip: Tensor, due: Sequence[Tensor], grad_scale: Any = None) -> StepReport:
+    applied = not skip.numpy().item()
+    norm = norm_of(sums) * (1.0 if grad_scale is None else grad_scale.reciprocal().item())
+    return StepReport(applied, norm, refreshed=applied and any(flags.numpy().any() for flags in due))
 
 
 @dataclass
@@ -109,7 +137,9 @@ class Shampoo:
                 graft_beta2=graft_beta2,
                 graft_eps=graft_eps,
             )
-            self._clip = math.inf if clip is None else number("clip", clip, 1e-30, math.inf)
+            self._clip = math.inf
+            if clip is not None and not as_float("clip", clip) > FLOAT32_MAX:
+                self._clip = number("clip", clip, lowest=1e-30)
             self._learning_rate, self._momentum, self._weight_decay = learning_rate, momentum, weight_decay
             operands, tags = _weights_and_tags(parameters)
             for tag in tags:
@@ -124,16 +154,14 @@ class Shampoo:
         for parameter, layout in zip(parameters, layouts, strict=True):
             parameter.state = {slot: self._zeros(shape) for slot, shape in layout.items()}
         self._held: list[_Parameter] | None = parameters
-        self._steps = 0
-        self._counts = to_device(np.zeros(len(parameters), np.int64), self._device)
-        self._sums = self._zeros((2,))
-        # Each parameter has a rate, a momentum and a weight decay here.
-        self._numbers = self._zeros((len(parameters), 3))
-        self._count_views, self._number_views = _elements(self._counts), _elements(self._numbers)
-        decays = np.array([self._settings.graft_beta2, self._settings.statistics_decay], np.float32)
-        self._graft_beta2, self._statistics_decay = _elements(to_device(decays, self._device))
-        self._launcher = Launcher(self._device)
-        self._stages = Stages(self._launcher, len(parameters), lambda count: _elements(self._zeros((count,))))
+        self._rule = ShampooRule(loosest_clip=self._clip)
+        # Only the device knows whether a step was applied, so the last of these counts those for the whole optimizer.
+        self._counts = to_device(np.zeros(len(parameters) + 1, np.int64), self._device)
+        *self._count_views, self._total = elements_of(self._counts)
+        self._steps_without_gradients = 0
+        self._sums = Buffer(self._device, 2).tensor
+        self._caches: dict[Hashable, BatchCache] = {}
+        self._total_cache = BatchCache(self._device, ["the step count"], elementwise=False)
 
     @property
     def device(self) -> Device:
@@ -142,46 +170,45 @@ class Shampoo:
 
     @property
     def step_count(self) -> int:
-        """The number of steps that were applied."""
-        return self._steps
+        """The number of steps that were applied. It waits for the device."""
+        return int(self._total.numpy().item()) + self._steps_without_gradients
 
     def step(self, gradients: Sequence[Any], schedule_factor: float = 1.0) -> StepReport:
         """Takes one gradient or None for each parameter, and only reads them.
 
-        `schedule_factor` multiplies the learning rates. The host waits once, for the gradients' norm.
+        `schedule_factor` multiplies the learning rates. With device tensors the host does not wait.
         """
         parameters = self._parameters("step")
         with error_context("Shampoo.step"):
-            factor = number("schedule_factor", schedule_factor, lowest=-1e30)
+            factor = number("schedule_factor", schedule_factor, lowest=-math.inf)
             grads = list(map(_unless_scalar, as_list("gradients", gradients)))
             if len(grads) != len(parameters):
                 raise ArgumentError(
                     f"gradients has {len(grads)} items, but must have {len(parameters)}, one for each parameter",
                     PARAM_INVALID,
                 )
-            weights, members = [], []
-            numbers = np.zeros(self._numbers.shape, np.float32)
+            weights, numbers = {}, []
             for index, (parameter, grad) in enumerate(zip(parameters, grads, strict=True)):
                 if grad is None:
                     continue
                 weight = self._checked_weight(parameter, as_operand(f"gradients[{index}]", grad))
                 lr, momentum, decay = self._numbers_for(parameter.tag)
-                if abs(lr * factor) > float(np.finfo(np.float32).max):
+                if abs(lr * factor) > FLOAT32_MAX:
                     raise ArgumentError(
                         f"the rate of {parameter.name} is {lr * factor}, which is beyond float32", PARAM_INVALID
                     )
-                numbers[index] = lr * factor, momentum, decay
                 if math.prod(parameter.shape):
-                    weights.append(weight)
-                    views = self._number_views[3 * index : 3 * index + 3]
-                    members.append(Member(parameter.value, grad, parameter.state, self._count_views[index], *views))
-            with signals_deferred():
-                report = self._apply(members, numbers)
-                if report.applied:
-                    self._steps += 1
-                    for weight in weights:
-                        weight.mark_written()
-        return report
+                    weights[index] = weight
+                    numbers.append((lr * factor, momentum, decay))
+            if not weights:
+                self._steps_without_gradients += 1
+                return StepReport(applied=True, grad_norm=0.0, refreshed=False)
+            batch = self._batch(tuple(weights), grads, numbers)
+            written = [weight.mark_written for weight in weights.values()]
+            take_step(self._rule, [batch], [], [self._counting(batch), *written])
+        # The next step overwrites these, so the report needs copies.
+        sums, skip, due = map(self._copy_of, (self._sums, skip_flag(batch), due_flags(batch)))
+        return StepReport._later(functools.partial(read_report, sums, skip, [due]))
 
     def fallbacks(self) -> list[Fallback]:
         """The matrices whose last refresh needed a ridge, or kept the old root. It waits for the device."""
@@ -195,7 +222,7 @@ class Shampoo:
     def state(self) -> list[NDArray[Any]]:
         """Copies on the host: the step count, the format, each parameter's step count, their tensors, the options."""
         tensors = [tensor.numpy() for parameter in self._parameters("state") for tensor in parameter.state.values()]
-        return pack(self._steps, self._counts.numpy(), tensors, self._settings)
+        return pack(self.step_count, self._counts.numpy()[:-1], tensors, self._settings)
 
     def load(self, tensors: Iterable[Any]) -> None:
         """Restores what `state` gave, for the same shapes and options. After a refusal nothing has changed.
@@ -226,13 +253,13 @@ class Shampoo:
                 target.copy_from(array)
             for parameter, state in zip(parameters, states, strict=True):
                 parameter.state = state
-            self._counts.copy_from(counts)
-            self._steps, self._settings = steps, settings
+            self._counts.copy_from(np.append(counts, steps))
+            self._steps_without_gradients, self._settings = 0, settings
 
     def release(self) -> None:
         """Frees the state. Any later use is an error, except another `release`."""
         self._held = None
-        self._launcher.forget()
+        self._caches.clear()
         self._device.synchronize()
 
     def _parameters(self, method: str) -> list[_Parameter]:
@@ -268,52 +295,40 @@ class Shampoo:
             place([weight, grad], self._device, None)
         return weight
 
-    def _apply(self, members: Sequence[Member], numbers: NDArray[Any]) -> StepReport:
-        if not members:
-            return StepReport(applied=True, grad_norm=0.0, refreshed=False)
-        stages, settings = self._stages, self._settings
-        values = {"tensors": [member.grad for member in members], "sums": self._sums, "accumulate": False}
-        controls = {
-            "graft_beta2": self._graft_beta2,
-            "statistics_decay": self._statistics_decay,
-            "sums": self._sums,
-            "grad_scale": None,
-            "found_inf": None,
-            "maximize": False,
-            "max_grad_norm": self._clip if self._clip <= float(np.finfo(np.float32).max) else math.inf,
-            "norm_eps": 0.0,
-            "largest_norm": largest_norm(self._clip),
-        }
-        # All are planned before any runs, so that a refusal changes nothing.
-        deciding = [
-            *self._launcher.prepare("multi_norm", values, later={"accumulate": True}),
-            *stages.prepare(settings, members, controls),
-        ]
-        applying = [
-            *stages.statistics(settings, members, self._statistics_decay),
-            *stages.roots(settings, stages.sides(members)),
-            *stages.update(settings, members),
-        ]
-        self._device.default_stream.write(self._numbers, numbers)
-        for launch in deciding:
-            launch()
-        applied = not stages.skip.numpy().item()
-        # The flags lie next to each other, so one copy reads them all.
-        due = Tensor(stages.due(members)[0].memory, (len(members),), stages.skip.dtype).numpy()
-        report = StepReport(applied, norm_of(self._sums), refreshed=applied and bool(due.any()))
-        for launch in applying:
-            launch()
-        return report
+    def _batch(self, indices: tuple[int, ...], grads: Sequence[Any], numbers: Sequence[tuple[float, ...]]) -> Batch:
+        """`numbers` has a rate, a momentum and a weight decay for each of the parameters at `indices`."""
+        members = [self._parameters("step")[index] for index in indices]
+        cache = self._caches.get(indices) or BatchCache(self._device, [p.name for p in members], elementwise=False)
+        keep_recent(self._caches, indices, cache)
+        lrs, momenta, decays = zip(*numbers, strict=True)
+        state = {slot: [member.state.get(slot) for member in members] for slot in {*members[0].state, MASTER}}
+        return Batch(
+            cache,
+            vars(self._settings) | {"momentum": momenta, "weight_decay": decays},
+            lrs,
+            [member.value for member in members],
+            [grads[index] for index in indices],
+            state | {"step": [self._count_views[index] for index in indices]},
+            controls={"sums": self._sums, "max_grad_norm": self._clip},
+            norm_sums=self._sums,
+        )
+
+    def _counting(self, batch: Batch) -> Launch:
+        """Returns the stage that counts this step, as if for one more parameter."""
+        options = {"momentum": 0.0, "weight_decay": 0.0}
+        total = Batch(self._total_cache, options, 0.0, [], [], {"step": [self._total]}, batch.controls)
+        return self._rule.decide(total, self._settings)
+
+    def _copy_of(self, tensor: Tensor) -> Tensor:
+        stream = self._device.default_stream
+        copy = stream.empty(tensor.shape)
+        stream.copy(copy, tensor)
+        return copy
 
 
 def _layout(parameter: _Parameter, settings: Settings) -> dict[str, Shape]:
-    masters = {} if parameter.dtype == np.float32 else {"master": parameter.shape}
+    masters = {} if parameter.dtype == np.float32 else {MASTER: parameter.shape}
     return state_shapes(parameter.name, parameter.shape, settings) | masters
-
-
-def _elements(tensor: Tensor) -> list[Tensor]:
-    """Returns a view of each element of a contiguous tensor."""
-    return [Tensor(tensor.memory, (1,), tensor.dtype, (1,), index) for index in range(tensor.size)]
 
 
 def _weights_and_tags(parameters: Iterable[Any]) -> tuple[list[Operand], list[Any]]:

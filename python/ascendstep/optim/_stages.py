@@ -1,4 +1,4 @@
-"""One Shampoo step as calls of its operators, for both of its optimizers.
+"""Shampoo's rule.
 
 `shampoo_prepare` decides everything on the device, and leaves its numbers in small tensors that the other stages read.
 So a step is always the same launches with the same attributes.
@@ -7,144 +7,154 @@ So a step is always the same launches with the same attributes.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ascendstep.optim._launcher import Launch, Launcher
-from ascendstep.optim._settings import Settings
-from ascendstep.optim._sides import SIDES
+from ascendstep.optim._batch import Batch, Launch
+from ascendstep.optim._options import fraction, number
+from ascendstep.optim._rule import Options, Rule, Slot
+from ascendstep.optim._settings import Settings, settings_in
+from ascendstep.optim._sides import SIDES, state_shapes
+from ascendstep.runtime.tensor import Shape, Tensor
 
 # The statistics sum squares in float32, and have room for 65,536 gradients of this norm.
 _LARGEST_NORM = 2.0**56
 # What `shampoo_prepare` writes for each parameter.
 _PREPARED = ("step_sizes", "decays", "square_rates", "statistic_scales", "due")
 
-
-@dataclass
-class Member:
-    """A parameter that takes this step. It is not empty, and its count and numbers are tensors of one element."""
-
-    weight: Any
-    grad: Any
-    state: Mapping[str, Any]
-    steps: Any
-    lr: Any
-    momentum: Any
-    weight_decay: Any
+# For each batch, it says which of `sides_of(batch)` this process inverts. It also returns the stage that gets the rest.
+DealRoots = Callable[[Sequence[Batch]], tuple[Sequence[Sequence[bool]], Launch]]
 
 
-@dataclass
-class Side:
-    statistic: Any
-    root: Any
-    ridge: Any
-    scale: Any
-    due: Any
+@dataclass(frozen=True)
+class ShampooRule(Rule):
+    """`momentum` and `weight_decay` may be tuples, with a number for each parameter of a batch."""
+
+    needs_whole_parameters = True
+    always_takes_norm = True
+    required_options = ("diagonal_threshold", "update_preconditioner_every")
+
+    norm_eps: float = 0.0
+    """Is added to the norm for clipping."""
+    loosest_clip: float = math.inf
+    """The largest `max_grad_norm` of any group. All batches and ranks must agree on whether a norm is too large."""
+    deal_roots: DealRoots | None = None
+
+    def check(self, options: Options) -> None:
+        fraction("momentum", options["momentum"])
+        number("weight_decay", options["weight_decay"])
+        settings_in(options)
+
+    def slots(self, options: Options, shape: Shape) -> Mapping[str, Slot]:
+        shapes = state_shapes(f"a parameter of shape {shape}", shape, settings_in(options))
+        return {"step": Slot((), "int64"), **{name: Slot(lengths) for name, lengths in shapes.items()}}
+
+    def stages(self, batches: Sequence[Batch]) -> Iterator[Launch]:
+        owned, exchange = self.deal_roots(batches) if self.deal_roots else (None, None)
+        settings = [settings_in(batch.options) for batch in batches]
+        for index, batch in enumerate(batches):
+            yield self.decide(batch, settings[index])
+            yield from _statistics(batch, settings[index])
+            yield _roots(batch, settings[index], owned[index] if owned else None)
+        if exchange:
+            yield exchange
+        yield from map(_update, batches, settings)
+
+    def decide(self, batch: Batch, settings: Settings) -> Launch:
+        """Returns the stage that counts the step, unless it must be skipped."""
+        return batch.call(
+            "shampoo_prepare",
+            **{name: batch.buffer(name).elements for name in _PREPARED},
+            scale=batch.buffer("scale", 1).tensor,
+            skip=skip_flag(batch),
+            lrs=batch.lr if isinstance(batch.lr, float | tuple) else [batch.lr] * len(batch.weights),
+            momenta=_numbers(batch, "momentum"),
+            weight_decays=_numbers(batch, "weight_decay"),
+            graft_beta2=settings.graft_beta2,
+            statistics_decay=settings.statistics_decay,
+            adam=settings.graft == "adam",
+            initial_refreshes=settings.initial_refreshes,
+            refresh_every=settings.update_preconditioner_every,
+            norm_eps=self.norm_eps,
+            largest_norm=_LARGEST_NORM if self.loosest_clip > _LARGEST_NORM else math.inf,
+        )
 
 
-def largest_norm(loosest_clip: float) -> float:
-    """Returns the norm above which a step is skipped, because its clipped gradients would overflow the statistics."""
-    return _LARGEST_NORM if loosest_clip > _LARGEST_NORM else math.inf
+def skip_flag(batch: Batch) -> Tensor:
+    return batch.buffer("skip", 1).tensor
 
 
-class Stages:
-    """Plans the launches for up to `count` parameters that share their settings.
-
-    `scalars(n)` makes n float32 zeros on the device, each a tensor of one element.
-    """
-
-    def __init__(self, launcher: Launcher, count: int, scalars: Callable[[int], Sequence[Any]]) -> None:
-        self._launcher = launcher
-        self._prepared = {name: list(scalars(count)) for name in _PREPARED}
-        self._scale, self.skip, self.never_due = scalars(3)
-
-    def due(self, members: Sequence[Member]) -> list[Any]:
-        return self._numbers("due", members)
-
-    def prepare(self, settings: Settings, members: Sequence[Member], controls: Mapping[str, Any]) -> list[Launch]:
-        """`controls` are the arguments of `shampoo_prepare` that neither the settings nor the members give."""
-        values = {
-            **{name: self._numbers(name, members) for name in _PREPARED},
-            "steps": [member.steps for member in members],
-            "scale": self._scale,
-            "skip": self.skip,
-            "lrs": [member.lr for member in members],
-            "momenta": [member.momentum for member in members],
-            "weight_decays": [member.weight_decay for member in members],
-            "adam": settings.graft == "adam",
-            "initial_refreshes": settings.initial_refreshes,
-            "refresh_every": settings.update_preconditioner_every,
-            **controls,
-        }
-        return self._launcher.prepare("shampoo_prepare", values)
-
-    def statistics(self, settings: Settings, members: Sequence[Member], decay: Any) -> list[Launch]:
-        smoothed = _slots(members, "smoothed")
-        smooth = {
-            "grads": [member.grad for member in members],
-            "smoothed": smoothed,
-            "squares": _squares(settings, members),
-            "momenta": [member.momentum for member in members],
-            "square_rates": self._numbers("square_rates", members),
-            "scale": self._scale,
-            "skip": self.skip,
-        }
-        sums = {
-            "grads": smoothed,
-            "lefts": _slots(members, "left"),
-            "rights": _slots(members, "right"),
-            "decay": decay,
-            "skip": self.skip,
-            "block_size": settings.block_size or 0,
-        }
-        return self._launcher.prepare("shampoo_smooth", smooth) + self._launcher.prepare("shampoo_statistics", sums)
-
-    def sides(self, members: Sequence[Member]) -> list[Side]:
-        """A decayed statistic is kept as a weighted sum. Its scale makes that the weighted mean."""
-        scales = self._numbers("statistic_scales", members)
-        return [
-            Side(member.state[side], member.state[f"{side}_root"], member.state[f"{side}_ridge"], scale, due)
-            for member, scale, due in zip(members, scales, self.due(members), strict=True)
-            for side in SIDES
-        ]
-
-    def roots(self, settings: Settings, sides: Sequence[Side]) -> list[Launch]:
-        values = {
-            "statistics": [side.statistic for side in sides],
-            "roots": [side.root for side in sides],
-            "ridges": [side.ridge for side in sides],
-            "scales": [side.scale for side in sides],
-            "due": [side.due for side in sides],
-            "skip": self.skip,
-            "eps": settings.eps,
-        }
-        return self._launcher.prepare("inverse_fourth_root", values)
-
-    def update(self, settings: Settings, members: Sequence[Member]) -> list[Launch]:
-        values = {
-            "weights": [member.weight for member in members],
-            "masters": [member.state.get("master") for member in members],
-            "grads": _slots(members, "smoothed"),
-            "left_roots": _slots(members, "left_root"),
-            "right_roots": _slots(members, "right_root"),
-            "squares": _squares(settings, members),
-            "lrs": self._numbers("step_sizes", members),
-            "decays": self._numbers("decays", members),
-            "skip": self.skip,
-            "graft": settings.graft is not None,
-            "graft_eps": settings.graft_eps,
-            "block_size": settings.block_size or 0,
-        }
-        return self._launcher.prepare("shampoo_update", values)
-
-    def _numbers(self, name: str, members: Sequence[Member]) -> list[Any]:
-        return self._prepared[name][: len(members)]
+def due_flags(batch: Batch) -> Tensor:
+    """Says for each parameter whether its roots were due in the last step that was not skipped."""
+    return batch.buffer("due").tensor
 
 
-def _slots(members: Sequence[Member], name: str) -> list[Any]:
-    return [member.state[name] for member in members]
+def sides_of(batch: Batch, suffix: str = "") -> list[Any]:
+    """Returns each parameter's left and right statistic in turn, or with a suffix their roots or ridges."""
+    return _in_turn(*(batch.state[side + suffix] for side in SIDES))
 
 
-def _squares(settings: Settings, members: Sequence[Member]) -> list[Any] | None:
-    return _slots(members, "squares") if settings.graft == "adam" else None
+def _in_turn(lefts: Sequence[Any], rights: Sequence[Any]) -> list[Any]:
+    return [item for pair in zip(lefts, rights, strict=True) for item in pair]
+
+
+def _numbers(batch: Batch, option: str) -> float | tuple[float, ...]:
+    value = batch.options[option]
+    return value if isinstance(value, tuple) else float(value)
+
+
+def _statistics(batch: Batch, settings: Settings) -> Iterator[Launch]:
+    yield batch.call(
+        "shampoo_smooth",
+        smoothed=batch.state["smoothed"],
+        squares=batch.state.get("squares"),
+        momenta=_numbers(batch, "momentum"),
+        square_rates=batch.buffer("square_rates").elements,
+        scale=batch.buffer("scale", 1).tensor,
+        skip=skip_flag(batch),
+    )
+    yield batch.call(
+        "shampoo_statistics",
+        grads=batch.state["smoothed"],
+        lefts=batch.state["left"],
+        rights=batch.state["right"],
+        decay=settings.statistics_decay,
+        skip=skip_flag(batch),
+        block_size=settings.block_size or 0,
+    )
+
+
+def _roots(batch: Batch, settings: Settings, owned: Sequence[bool] | None) -> Launch:
+    # A decayed statistic is kept as a weighted sum. Its scale makes that the weighted mean.
+    scales, flags = batch.buffer("statistic_scales").elements, batch.buffer("due").elements
+    due = _in_turn(flags, flags)
+    if owned:
+        never = batch.buffer("never due", 1).tensor
+        due = [flag if is_ours else never for flag, is_ours in zip(due, owned, strict=True)]
+    return batch.call(
+        "inverse_fourth_root",
+        statistics=sides_of(batch),
+        roots=sides_of(batch, "_root"),
+        ridges=sides_of(batch, "_ridge"),
+        scales=_in_turn(scales, scales),
+        due=due,
+        skip=skip_flag(batch),
+        eps=settings.eps,
+    )
+
+
+def _update(batch: Batch, settings: Settings) -> Launch:
+    return batch.call(
+        "shampoo_update",
+        grads=batch.state["smoothed"],
+        left_roots=batch.state["left_root"],
+        right_roots=batch.state["right_root"],
+        squares=batch.state.get("squares"),
+        lrs=batch.buffer("step_sizes").elements,
+        decays=batch.buffer("decays").elements,
+        skip=skip_flag(batch),
+        graft=settings.graft is not None,
+        graft_eps=settings.graft_eps,
+        block_size=settings.block_size or 0,
+    )

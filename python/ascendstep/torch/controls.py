@@ -1,4 +1,4 @@
-"""The numbers that steer a step from the device's memory: the rate, the loss scale, the overflow flag and the norm."""
+"""The numbers that steer a step from the device's memory: the loss scale, the overflow flag and the norm."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from typing import Any
 import torch
 
 from ascendstep.ops.multi_norm import SECOND_SUM_UNIT
-from ascendstep.spec import specs
-from ascendstep.torch.batch import Batch, Launch
+from ascendstep.optim._batch import Launch
+from ascendstep.torch.partition import TorchBatch
 from ascendstep.torch.sharding import Sharding, sum_over
 
 # Gradients on one device whose sums of squares are added over the same ranks.
@@ -27,7 +27,7 @@ class Controls:
         self._last_sums: torch.Tensor | None = None
         self._last_scale: torch.Tensor | None = None
 
-    def scalar(self, name: Hashable, place: torch.device, value: Any) -> torch.Tensor:
+    def _scalar(self, name: Hashable, place: torch.device, value: Any) -> torch.Tensor:
         """The buffer of that name, with `value` written to it in stream order."""
         buffer = self._buffer(name, place, 1)
         if isinstance(value, torch.Tensor) and not value.is_cpu:
@@ -40,19 +40,19 @@ class Controls:
 
     def prepare(
         self,
-        batches: Sequence[Batch],
+        batches: Sequence[TorchBatch],
         remote: Sequence[Share],
         ranks: Sharding,
         scaling: dict[str, Any],
         take_norm: bool,
     ) -> list[Launch]:
-        """Sets the controls of `batches`, and returns the work that must run before they are read.
+        """Sets the controls of `batches`, and returns the work that adds up the parts of the norm.
 
         Each rank adds to the `remote` shares, gradients or not. `ranks` hold the other parameters altogether.
         """
-        shares: dict[Share, list[Batch]] = {share: [] for share in remote}
+        shares: dict[Share, list[TorchBatch]] = {share: [] for share in remote}
         for batch in batches:
-            shares.setdefault((batch.plan.place, batch.plan.sharding), []).append(batch)
+            shares.setdefault((batch.place, batch.sharding), []).append(batch)
         places = list(dict.fromkeys(place for place, _ in shares))
         self._last_sums = None
         if not places:
@@ -63,15 +63,15 @@ class Controls:
             if name == "found_inf" and value is not None and remote:
                 value = self._flag_of_all_ranks(value, remote, ranks)
             for place in places:
-                controls[place][name] = None if value is None else self.scalar(name, place, value)
+                controls[place][name] = None if value is None else self._scalar(name, place, value)
         launches = []
         if take_norm:
             launches = self._prepare_norm(shares, ranks, controls)
             self._last_sums, self._last_scale = controls[places[0]]["sums"], controls[places[0]]["grad_scale"]
         for batch in batches:
-            limit = batch.group["max_grad_norm"]
+            limit = batch.options["max_grad_norm"]
             batch.controls = {
-                **controls[batch.plan.place],
+                **controls[batch.place],
                 "max_grad_norm": math.inf if limit is None else float(limit),
             }
         return launches
@@ -90,12 +90,12 @@ class Controls:
         return self._buffers[name, place]
 
     def _flag_of_all_ranks(self, found_inf: Any, remote: Sequence[Share], ranks: Sharding) -> torch.Tensor:
-        flag = self.scalar("own found_inf", remote[0][0], found_inf).clone()
+        flag = self._scalar("own found_inf", remote[0][0], found_inf).clone()
         sum_over(tuple(dict.fromkeys(group for _, sharding in remote for group in sharding)) + ranks, flag)
         return flag
 
     def _prepare_norm(
-        self, shares: dict[Share, list[Batch]], ranks: Sharding, controls: dict[torch.device, dict[str, Any]]
+        self, shares: dict[Share, list[TorchBatch]], ranks: Sharding, controls: dict[torch.device, dict[str, Any]]
     ) -> list[Launch]:
         launches: list[Any] = []
         parts = []
@@ -105,9 +105,8 @@ class Controls:
             # The first share on a device receives the total.
             if controls[place]["sums"] is None:
                 controls[place]["sums"] = sums
-            for index, batch in enumerate(batches):
-                values = {"tensors": batch.grads, "sums": sums, "accumulate": index > 0}
-                launches.append(batch.prepare(specs()["multi_norm"], values))
+            for batch in batches:
+                batch.norm_sums = sums
             if not batches:
                 launches.append(sums.zero_)
             launches.append(functools.partial(sum_over, sharding, sums))

@@ -2,35 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError
-
-
-def addresses_of(tensors: Sequence[torch.Tensor]) -> list[int]:
-    return list(map(torch.Tensor.data_ptr, tensors))
-
-
-class Layouts:
-    """Remembers all that a kernel must know about some tensors, except their addresses. It keeps none alive."""
-
-    def __init__(self, tensors: Sequence[torch.Tensor]) -> None:
-        # torch.compile's guard compares dtype, device, shape, strides and lazy negation, several times faster than
-        # Python can read them. It never matches a list that holds one tensor twice.
-        guards: Any = torch._C._dynamo.guards
-        self._guard = guards.TensorGuards(*tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None)
-        self._formats = _npu_formats(tensors)
-
-    def match(self, tensors: Sequence[torch.Tensor]) -> bool:
-        return bool(self._guard.check(*tensors)) and _npu_formats(tensors) == self._formats
-
-
-def _npu_formats(tensors: Sequence[torch.Tensor]) -> list[Any]:
-    return [] if tensors[0].is_cpu else list(map(sys.modules["torch_npu"].get_npu_format, tensors))
 
 
 def check_storage(name: str, tensor: torch.Tensor) -> None:

@@ -1,12 +1,13 @@
-"""What our optimizers share: everything but the update itself."""
+"""The PyTorch front end of the driver: groups, state, checkpoints, scalers and ranks."""
 
 from __future__ import annotations
 
 import collections
+import functools
 import itertools
 import math
 import weakref
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import torch
@@ -14,39 +15,39 @@ from torch._compile import _disable_dynamo
 from torch.optim.optimizer import ParamsT
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError, error_context
-from ascendstep.optim._signals import signals_deferred
+from ascendstep.launch.operands import as_operand
+from ascendstep.launch.placement import place
+from ascendstep.optim._batch import MASTER, BatchCache, Launch
+from ascendstep.optim._driver import keep_recent, take_step
+from ascendstep.optim._rule import Rule, Slot
 from ascendstep.runtime.device import Device
 from ascendstep.runtime.devices import get_device
-from ascendstep.spec import MAX_LIST_LENGTH
-from ascendstep.torch.batch import Batch, BatchPlan, Launch, check_parameter
 from ascendstep.torch.controls import Controls
-from ascendstep.torch.layout import align, is_aligned, is_dense
+from ascendstep.torch.layout import align, is_aligned
 from ascendstep.torch.loss_scaling import LateAnswer, asked_by_a_scaler, loss_scaling, unscales_in_kernel
 from ascendstep.torch.options import check_max_grad_norm, check_rate
+from ascendstep.torch.partition import Partition, TorchBatch, check_parameter
+from ascendstep.torch.placement import device_for
 from ascendstep.torch.sharding import are_pieces, enclosing_zero, is_dtensor, local, sharded_kinds, sharding_of
-from ascendstep.torch.state import MASTER, Slot, addresses_in, check_saved, complete, loaded
+from ascendstep.torch.state import addresses_in, check_saved, complete, loaded
 
 Group = dict[str, Any]
 _SavedState = tuple[torch.Tensor, Mapping[str, Slot], Mapping[str, Any]]
 
 # The version is an option of each group, since torch.distributed's checkpoints keep nothing else.
 _FORMAT_KEY, _FORMAT = "ascendstep_format", 1
-# For each group, a plan is kept for this many patterns of missing gradients.
-_PATTERNS_KEPT = 8
 _MASTER_SLOT = {MASTER: Slot(optional=True)}
 # An optimizer must not take over the state of another, so it has to know them all.
 _LIVE: weakref.WeakSet[FusedOptimizer] = weakref.WeakSet()
 
 
 class FusedOptimizer(torch.optim.Optimizer):
-    """A step that unscales, clips by the global norm, skips on overflow and updates, with no wait on the host."""
+    """A step that unscales, clips by the global norm, skips on overflow and updates, with no wait on the host.
 
-    # The update is not elementwise, so a piece of a parameter cannot stand in for it.
-    _needs_whole_parameters: ClassVar[bool] = False
-    # Even without `max_grad_norm`, so that a gradient that is not finite skips the step.
-    _always_takes_norm: ClassVar[bool] = False
-    # A saved group without one of these comes from another kind of optimizer.
-    _required_options: ClassVar[Sequence[str]] = ()
+    A subclass names its `_rule`, and passes its options to this constructor as `defaults`.
+    """
+
+    _rule: ClassVar[Rule]
 
     def __init__(
         self, params: ParamsT, defaults: Group, max_grad_norm: float | None, device: Device | str | None
@@ -61,21 +62,6 @@ class FusedOptimizer(torch.optim.Optimizer):
         self._given: dict[int, torch.Size] = {}
         super().__init__(params, {**defaults, "max_grad_norm": max_grad_norm, _FORMAT_KEY: _FORMAT})
         _LIVE.add(self)
-
-    def _check_group(self, group: Group) -> None:
-        """Refuses bad values of the subclass's own options."""
-        raise NotImplementedError
-
-    def _state_layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
-        """The state that `param` needs, its master aside."""
-        raise NotImplementedError
-
-    def _start_state(self, state: dict[str, Any], names: Sequence[str]) -> None:
-        """Sets any of the slots `names`, which were just made, that must not start as zeros."""
-
-    def _prepare(self, batches: Sequence[Batch]) -> Iterable[Launch]:
-        """Checks and plans the update, and changes nothing."""
-        raise NotImplementedError
 
     @property
     def grad_norm(self) -> torch.Tensor | None:
@@ -98,7 +84,7 @@ class FusedOptimizer(torch.optim.Optimizer):
 
     @property
     def _takes_norm(self) -> bool:
-        return self._always_takes_norm or any(group["max_grad_norm"] is not None for group in self.param_groups)
+        return self._rule.always_takes_norm or any(group["max_grad_norm"] is not None for group in self.param_groups)
 
     @property
     def _partitioned(self) -> bool:
@@ -127,12 +113,7 @@ class FusedOptimizer(torch.optim.Optimizer):
         with torch.no_grad(), error_context(type(self).__name__):
             self._refuse_pieces()
             batches = [batch for index in range(len(self.param_groups)) for batch in self._batches(index)]
-            launches = [*self._prepare_controls(batches, npu_scaler), *self._prepare(batches)]
-            with signals_deferred():
-                for launch in launches:
-                    launch()
-                for batch in batches:
-                    torch.autograd.graph.increment_version(batch.params)
+            self._take_step(batches, self._prepare_controls(batches, npu_scaler))
         return loss
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
@@ -164,7 +145,8 @@ class FusedOptimizer(torch.optim.Optimizer):
         self._forget_plans()
 
     def _forget_plans(self) -> None:
-        self._plans: dict[int, dict[tuple[bytes, int], list[BatchPlan]]] = collections.defaultdict(dict)
+        # By the position of the group, and then by the pattern of its missing gradients.
+        self._partitions: dict[int, dict[Hashable, list[Partition]]] = collections.defaultdict(dict)
         self._controls = Controls()
         self._known_whole: list[int] = []
         self._skipped_by_scaler = False
@@ -177,7 +159,7 @@ class FusedOptimizer(torch.optim.Optimizer):
 
     def _refuse_pieces(self) -> None:
         """Raises if the step needs all of each parameter, or all gradients, and a wrapper has left it only pieces."""
-        if not (self._needs_whole_parameters or self._takes_norm):
+        if not (self._rule.needs_whole_parameters or self._takes_norm):
             return
         params = self._parameters()
         if (ids := list(map(id, params))) == self._known_whole:
@@ -186,7 +168,7 @@ class FusedOptimizer(torch.optim.Optimizer):
             problem = (
                 "this optimizer needs whole matrices. Use DistributedDataParallel, with ZeroRedundancyOptimizer to "
                 "divide the state"
-                if self._needs_whole_parameters
+                if self._rule.needs_whole_parameters
                 else "max_grad_norm needs all gradients at once. Leave it out, and let the wrapper clip: DeepSpeed "
                 "has the setting gradient_clipping, and an FSDP1 model has clip_grad_norm_"
             )
@@ -201,80 +183,90 @@ class FusedOptimizer(torch.optim.Optimizer):
         check_max_grad_norm(group["max_grad_norm"])
         if group.get("differentiable"):
             raise ArgumentError("differentiable is True, but autograd cannot see into a kernel", PARAM_INVALID)
-        self._check_group(group)
+        self._rule.check(group)
 
     def _layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
-        layout = self._state_layout(group, param)
+        layout = self._rule.slots(group, tuple(param.shape))
         return {**layout, **_MASTER_SLOT} if param.dtype in (torch.float16, torch.bfloat16) else layout
 
-    def _batches(self, index: int) -> list[Batch]:
+    def _take_step(self, batches: Sequence[TorchBatch], after_norm: Sequence[Launch], rule: Rule | None = None) -> None:
+        written = [functools.partial(torch.autograd.graph.increment_version, batch.params) for batch in batches]
+        take_step(rule or self._rule, batches, after_norm, written)
+
+    def _batches(self, index: int) -> list[TorchBatch]:
         group = self.param_groups[index]
         self._check_options(group)
         grads = [param.grad for param in group["params"]]
         pattern = bytes([grad is not None for grad in grads])
-        known = self._plans[index]
         # DeepSpeed steps each group in turn as group 0, so the first parameter is part of the key.
         key = pattern, id(group["params"][0]) if grads else 0
-        plans = known.pop(key, None)
-        batches = None if plans is None else self._follow(plans, group, grads)
-        if batches is None:
-            batches = self._follow(self._plan(index, pattern), group, grads)
+        partitions = self._partitions[index].get(key, [])
+        batches = self._follow(partitions, group, grads)
+        if not batches:
+            partitions = self._partition(index, self._checked_positions(index, pattern), partitions)
+            batches = self._follow(partitions, group, grads)
             assert batches is not None
-        known[key] = [batch.plan for batch in batches]
-        if len(known) > _PATTERNS_KEPT:
-            del known[next(iter(known))]
-        for batch in batches:
-            batch.lr = self._controls.scalar(("lr", index), batch.plan.place, group["lr"])
+        keep_recent(self._partitions[index], key, partitions)
         return batches
 
-    def _follow(self, plans: Sequence[BatchPlan], group: Group, grads: list[Any]) -> list[Batch] | None:
-        """None if a plan is out of date."""
+    def _follow(self, partitions: Sequence[Partition], group: Group, grads: list[Any]) -> list[TorchBatch] | None:
+        """Returns None if a partition is out of date."""
         batches = []
-        for plan in plans:
-            batch = plan.batch(group, grads, self.state)
-            if batch is None or tuple(self._layout(group, batch.params[0])) != plan.slots:
+        for partition in partitions:
+            batch = partition.batch(group, grads, self.state)
+            if batch is None or tuple(self._layout(group, batch.params[0])) != partition.slots:
                 return None
             batches.append(batch)
         return batches
 
-    def _plan(self, index: int, pattern: bytes) -> list[BatchPlan]:
+    def _checked_positions(self, index: int, pattern: bytes) -> list[int]:
+        """Returns the positions of a group's parameters that have gradients, once those are ready for a kernel."""
         group = self.param_groups[index]
         params = group["params"]
         # A tied parameter that is listed twice still takes one step.
-        positions = {id(params[i]): i for i in itertools.compress(range(len(params)), pattern)}.values()
-        names = {i: self._name(index, i) for i in positions}
+        positions = list({id(params[i]): i for i in itertools.compress(range(len(params)), pattern)}.values())
         for i in positions:
-            check_parameter(names[i], params[i])
+            check_parameter(self._name(index, i), params[i])
         if not all(is_aligned(local(params[i])) for i in positions):
             align([local(param) for param in self._parameters()])
-
-        kinds = collections.defaultdict(list)
-        earlier_at: collections.Counter[int] = collections.Counter()
         seen: set[int] = set()
         for i in positions:
-            param, weight, layout = params[i], local(params[i]), self._layout(group, params[i])
-            if made := complete(self.state[param], layout, param, names[i]):
-                self._start_state(self.state[param], made)
+            state, layout = self.state[params[i]], self._layout(group, params[i])
+            if made := complete(state, layout, params[i], self._name(index, i)):
+                present = [name for name, value in state.items() if value is not None]
+                for name, value in self._rule.first_values(made, present).items():
+                    state[name].fill_(value)
             # Parameters that were given one tensor as their state, such as a step count, each need their own.
             for slot in layout:
-                if id(self.state[param][slot]) in seen:
-                    self.state[param][slot] = self.state[param][slot].clone()
-                seen.add(id(self.state[param][slot]))
-            # Different parameters on the same memory each take their step, in launches of their own.
-            turn = earlier_at[weight.data_ptr()]
-            earlier_at[weight.data_ptr()] += weight.numel() > 0
-            placing = (weight.device, is_dtensor(param), sharding_of(param), is_dense(weight), turn)
-            kinds[tuple(layout), weight.dtype, placing].append(i)
+                if id(state[slot]) in seen:
+                    state[slot] = state[slot].clone()
+                seen.add(id(state[slot]))
+        return [i for i in positions if params[i].numel() or not self._rule.needs_whole_parameters]
 
-        device = None if self._device_name is None else get_device(self._device_name)
-        plans = []
+    def _partition(self, index: int, positions: Sequence[int], earlier: Sequence[Partition]) -> list[Partition]:
+        """Sorts parameters by what can share a launch. Those that have only moved keep their `earlier` plans."""
+        group = self.param_groups[index]
+        params = group["params"]
+        kinds = collections.defaultdict(list)
+        earlier_at: collections.Counter[int] = collections.Counter()
+        for i in positions:
+            param, weight = params[i], local(params[i])
+            # Different parameters on the same memory each take their step, in launches of their own.
+            turn = earlier_at[weight.data_ptr()] if weight.numel() else 0
+            earlier_at[weight.data_ptr()] += weight.numel() > 0
+            placing = (weight.device, is_dtensor(param), sharding_of(param), turn)
+            kinds[tuple(self._layout(group, param)), weight.dtype, placing].append(i)
+
+        caches = {(partition.cache.device, *partition.cache.names): partition.cache for partition in earlier}
+        partitions = []
         for (slots, *_), members in kinds.items():
-            for start in range(0, len(members), MAX_LIST_LENGTH):
-                chosen = members[start : start + MAX_LIST_LENGTH]
-                tensors = [params[i] for i in chosen]
-                states = [self.state[param] for param in tensors]
-                plans.append(BatchPlan(chosen, [names[i] for i in chosen], tensors, states, slots, device))
-        return plans
+            names, tensors = [self._name(index, i) for i in members], [params[i] for i in members]
+            first = local(tensors[0])
+            device, _ = place([as_operand(names[0], first)], device_for(first, self._device_name), None)
+            elementwise = not self._rule.needs_whole_parameters
+            cache = caches.pop((device, *names), None) or BatchCache(device, names, elementwise)
+            partitions.append(Partition(cache, members, tensors, [self.state[param] for param in tensors], slots))
+        return partitions
 
     def _name(self, index: int, position: int) -> str:
         group = self.param_groups[index]
@@ -282,7 +274,7 @@ class FusedOptimizer(torch.optim.Optimizer):
         named = len(group.get("param_names", ())) == len(group["params"]) and not self._partitioned
         return group["param_names"][position] if named else f"parameter {position} of group {index}"
 
-    def _prepare_controls(self, batches: Sequence[Batch], npu_scaler: Any) -> list[Launch]:
+    def _prepare_controls(self, batches: Sequence[TorchBatch], npu_scaler: Any) -> list[Launch]:
         take_norm = self._takes_norm
         zero = self._outermost if self._partitioned else None
         scaling = loss_scaling(self._outermost, npu_scaler)
@@ -306,7 +298,7 @@ class FusedOptimizer(torch.optim.Optimizer):
                 raise ArgumentError(
                     f"the state has format {theirs[_FORMAT_KEY]}, and needs a newer ascendstep", PARAM_INVALID
                 )
-            if lacking := [option for option in self._required_options if option not in theirs]:
+            if lacking := [option for option in self._rule.required_options if option not in theirs]:
                 raise ArgumentError(
                     f"the saved groups lack {', '.join(lacking)}, so they are another optimizer's", PARAM_INVALID
                 )

@@ -1,24 +1,14 @@
-"""Checks of a parameter group's options."""
+"""Checks of the options that every parameter group has."""
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import torch
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError
 from ascendstep.launch.arguments import as_float
-
-_FLOAT32_MAX = torch.finfo(torch.float32).max
-
-
-def check_number(name: str, value: Any, lowest: float = 0.0, below: float = math.inf) -> None:
-    """`value` is a number, or a tensor of one."""
-    number = as_float(name, value)
-    if not (lowest <= number < below and abs(number) <= _FLOAT32_MAX):
-        bounds = f"in [{lowest:g}, {below:g})" if math.isfinite(lowest) else "finite"
-        raise ArgumentError(f"{name} is {number}, but must be {bounds}", PARAM_INVALID)
+from ascendstep.optim._options import number
 
 
 def check_rate(lr: Any, lowest: float) -> None:
@@ -26,7 +16,7 @@ def check_rate(lr: Any, lowest: float) -> None:
         raise ArgumentError(f"lr has {lr.numel()} elements, but must have one", PARAM_INVALID)
     # Reading one from an NPU would make the host wait.
     if not isinstance(lr, torch.Tensor) or lr.is_cpu:
-        check_number("lr", lr.detach() if isinstance(lr, torch.Tensor) else lr, lowest)
+        number("lr", lr.detach() if isinstance(lr, torch.Tensor) else lr, lowest)
 
 
 def check_max_grad_norm(value: Any) -> None:

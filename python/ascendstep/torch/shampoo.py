@@ -1,32 +1,27 @@
 from __future__ import annotations
 
-import dataclasses
 import functools
-import itertools
 import math
-import weakref
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import torch
 from torch.optim.optimizer import ParamsT
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError, error_context
-from ascendstep.ops.multi_norm import norm_of
 from ascendstep.optim import Fallback, StepReport
-from ascendstep.optim._launcher import Launcher
-from ascendstep.optim._settings import Graft, Settings, defaults_for
-from ascendstep.optim._sides import SIDES, fallbacks_in, state_shapes
-from ascendstep.optim._stages import Member, Stages, largest_norm
+from ascendstep.optim._batch import MASTER, Launch
+from ascendstep.optim._rule import Rule, Slot
+from ascendstep.optim._settings import Graft, Settings, defaults_for, settings_in
+from ascendstep.optim._shampoo import read_report
+from ascendstep.optim._sides import SIDES, fallbacks_in
+from ascendstep.optim._stages import ShampooRule, due_flags, skip_flag
 from ascendstep.runtime.device import Device
-from ascendstep.torch.batch import Batch, BatchPlan, Launch
 from ascendstep.torch.optimizer import FusedOptimizer, Group
-from ascendstep.torch.options import check_number
+from ascendstep.torch.partition import TorchBatch
 from ascendstep.torch.root_sharing import RootSharing
 from ascendstep.torch.sharding import is_dtensor
-from ascendstep.torch.state import MASTER, Slot
 
-_SETTINGS = tuple(field.name for field in dataclasses.fields(Settings))
 # As in torch.nn.utils.clip_grad_norm_.
 _CLIP_EPS = 1e-6
 # Plain Shampoo's steps shrink by themselves, and so must start far longer than Adam's.
@@ -43,9 +38,7 @@ class Shampoo(FusedOptimizer):
     DistributedDataParallel. They divide the roots' work, so all must step together. Sharded parameters are refused.
     """
 
-    _always_takes_norm = True
-    _needs_whole_parameters = True
-    _required_options = ("diagonal_threshold", "update_preconditioner_every")
+    _rule = ShampooRule()
     # The options that the caller left out. Their defaults depend on each group's other options.
     _left_to_default: Sequence[str] = ()
     _read_report: Callable[[], StepReport] | None = None
@@ -125,7 +118,7 @@ class Shampoo(FusedOptimizer):
         try:
             with error_context("Shampoo"):
                 for param in group["params"]:
-                    self._state_layout(group, param)
+                    self._layout(group, param)
         except ArgumentError:
             self.param_groups.pop()
             raise
@@ -141,15 +134,13 @@ class Shampoo(FusedOptimizer):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        self._followed = dict(enumerate(map(_settings_of, self.param_groups)))
+        self._followed = dict(enumerate(map(settings_in, self.param_groups)))
 
     def _forget_plans(self) -> None:
         super()._forget_plans()
-        self._stages: weakref.WeakKeyDictionary[BatchPlan, Stages] = weakref.WeakKeyDictionary()
         self._followed = {}
-        self._calls = 0
-        # No roots of a batch are due before this call of `step`.
-        self._first_call_due: weakref.WeakKeyDictionary[BatchPlan, int] = weakref.WeakKeyDictionary()
+        group = self._share_roots
+        self._sharing = RootSharing(group) if isinstance(group, torch.distributed.ProcessGroup) else None
 
     def _defaults_for(self, group: Group) -> Group:
         with error_context("Shampoo"):
@@ -171,103 +162,36 @@ class Shampoo(FusedOptimizer):
                     PARAM_INVALID,
                 )
 
-    def _check_group(self, group: Group) -> None:
-        check_number("momentum", group["momentum"], below=1)
-        check_number("weight_decay", group["weight_decay"])
-        _settings_of(group)
-
-    def _state_layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
+    def _layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
         if is_dtensor(param) or getattr(param, "_fsdp_flattened", False):
             raise ArgumentError(
                 "a parameter is sharded, as by FSDP, but Shampoo's statistics need whole matrices. "
                 "Use DistributedDataParallel, with ZeroRedundancyOptimizer to divide the state",
                 PARAM_INVALID,
             )
-        shapes = state_shapes(f"a parameter of shape {tuple(param.shape)}", param.shape, _settings_of(group))
-        return {"step": Slot((), torch.int64), **{name: Slot(shape) for name, shape in shapes.items()}}
+        return super()._layout(group, param)
 
-    def _prepare(self, batches: Sequence[Batch]) -> list[Launch]:
+    def _take_step(self, batches: Sequence[TorchBatch], after_norm: Sequence[Launch], rule: Rule | None = None) -> None:
         self._refuse_outdated_rates()
-        # Under ZeroRedundancyOptimizer all ranks must decide alike, whichever groups they have parameters of.
         loosest = max(math.inf if g["max_grad_norm"] is None else float(g["max_grad_norm"]) for g in self.param_groups)
-        shares = isinstance(self._share_roots, torch.distributed.ProcessGroup) and not self._partitioned
-        sharing = RootSharing(cast(torch.distributed.ProcessGroup, self._share_roots)) if shares else None
-        before: list[Launch] = []
-        after: list[Launch] = []
-        parts = []
-        for batch in batches:
-            part, settings = self._part_of(batch), _settings_of(batch.group)
-            stages, members = part.stages, part.members
-            decay = self._scalar(batch, "statistics_decay", settings.statistics_decay)
-            controls = {
-                **batch.controls,
-                "graft_beta2": self._scalar(batch, "graft_beta2", settings.graft_beta2),
-                "statistics_decay": decay,
-                "maximize": bool(batch.group["maximize"]),
-                "norm_eps": _CLIP_EPS,
-                "largest_norm": largest_norm(loosest),
-            }
-            sides = stages.sides(members)
-            before += stages.prepare(settings, members, controls)
-            before += stages.statistics(settings, members, decay)
-            before += stages.roots(settings, sharing.deal(sides, stages.never_due) if sharing else sides)
-            after += stages.update(settings, members)
-            parts += [part] if members else []
-        if sharing:
-            before.append(lambda: sharing.exchange(self._flags_that_are_due(parts)))
-        return [self._follow_options, *before, *after, functools.partial(self._keep_report, parts)]
+        deal = self._sharing.deal if self._sharing and not self._partitioned else None
+        starts = [*after_norm, self._follow_options, functools.partial(self._keep_report, batches)]
+        super()._take_step(batches, starts, ShampooRule(_CLIP_EPS, loosest, deal))
 
-    def _scalar(self, batch: Batch, name: str, value: Any) -> torch.Tensor:
-        index = next(index for index, group in enumerate(self.param_groups) if group is batch.group)
-        return self._controls.scalar((name, index), batch.plan.place, value)
-
-    def _part_of(self, batch: Batch) -> _Part:
-        if batch.plan not in self._stages:
-            place = batch.plan.place
-            self._stages[batch.plan] = Stages(
-                Launcher(batch.device),
-                len(batch.weights),
-                lambda count: torch.zeros(count, 1, dtype=torch.float32, device=place).unbind(),
-            )
-        momentum, decay = (self._scalar(batch, name, batch.group[name]) for name in ("momentum", "weight_decay"))
-        states = [dict(zip(batch.state, slots, strict=True)) for slots in zip(*batch.state.values(), strict=True)]
-        members = [
-            Member(weight, grad, state, state["step"], batch.lr, momentum, decay)
-            for weight, grad, state in zip(batch.weights, batch.grads, states, strict=True)
-            if weight.numel()
-        ]
-        return _Part(batch, self._stages[batch.plan], members)
-
-    def _keep_report(self, parts: Sequence[_Part]) -> None:
+    def _keep_report(self, batches: Sequence[TorchBatch]) -> None:
         """Keeps the small tensors that make up the report, and none of the gradients."""
-        if not parts:
+        if not batches:
             self._read_report = functools.partial(StepReport, applied=True, grad_norm=0.0, refreshed=False)
             return
-        controls, due = parts[0].batch.controls, [part.stages.due(part.members) for part in parts]
+        controls, due = batches[0].controls, list(map(due_flags, batches))
         self._read_report = functools.partial(
-            _report, controls["sums"], controls["grad_scale"], parts[0].stages.skip, due
+            read_report, controls["sums"], skip_flag(batches[0]), due, controls["grad_scale"]
         )
-
-    def _flags_that_are_due(self, parts: Sequence[_Part]) -> list[torch.Tensor]:
-        """The host waits only if a refresh may have come. It can tell, as a count grows by at most one in a call."""
-        self._calls += 1
-        flags: list[torch.Tensor] = []
-        for part in parts:
-            if self._calls < self._first_call_due.get(part.batch.plan, 0):
-                continue
-            settings = _settings_of(part.batch.group)
-            counts = torch.stack([member.steps for member in part.members]).tolist()
-            soonest = min(settings.next_refresh(count) - count for count in counts)
-            self._first_call_due[part.batch.plan] = self._calls + soonest
-            if not part.stages.skip.item():
-                due = part.stages.due(part.members)
-                flags += itertools.compress(due, torch.cat(due).tolist())
-        return flags
 
     def _follow_options(self) -> None:
         """Fits the state to options that the caller has changed since the last step."""
         for index, group in enumerate(self.param_groups):
-            new = _settings_of(group)
+            new = settings_in(group)
             old = self._followed.setdefault(index, new)
             if new == old:
                 continue
@@ -275,28 +199,6 @@ class Shampoo(FusedOptimizer):
                 if state := self.state.get(param):
                     _convert(state, old, new)
             self._followed[index] = new
-            self._first_call_due.clear()
-
-
-@dataclasses.dataclass
-class _Part:
-    """One batch's part of a step."""
-
-    batch: Batch
-    stages: Stages
-    members: list[Member]
-
-
-def _settings_of(group: Group) -> Settings:
-    return Settings(**{name: group[name] for name in _SETTINGS})
-
-
-def _report(
-    sums: torch.Tensor, grad_scale: torch.Tensor | None, skip: torch.Tensor, due: Sequence[list[torch.Tensor]]
-) -> StepReport:
-    applied = not skip.item()
-    norm = norm_of(sums) * (1.0 if grad_scale is None else grad_scale.reciprocal().item())
-    return StepReport(applied, norm, refreshed=applied and any(torch.cat(flags).any() for flags in due))
 
 
 def _convert(state: dict[str, torch.Tensor], old: Settings, new: Settings) -> None:

@@ -4,68 +4,23 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import torch
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError
+from ascendstep.optim._batch import MASTER
+from ascendstep.optim._rule import Slot
 from ascendstep.torch.layout import check_storage, is_dense, lies_like
 from ascendstep.torch.sharding import is_dtensor, local
-
-MASTER = "master"
-
-
-@dataclass(frozen=True)
-class Slot:
-    """One tensor of state. Without a `shape` it has the parameter's shape, order in memory and sharding."""
-
-    shape: tuple[int, ...] | None = None
-    dtype: torch.dtype = torch.float32
-    optional: bool = False
-    """Saved state may lack it."""
-
-    def blank(self, param: torch.Tensor) -> torch.Tensor:
-        if self.shape is None:
-            return torch.empty_like(param, dtype=self.dtype)
-        return torch.empty(self.shape, dtype=self.dtype, device=local(param).device)
-
-    def holds(self, value: Any, param: torch.Tensor) -> bool:
-        """Whether a kernel can use `value`, which has passed `check`, as it is."""
-        if not isinstance(value, torch.Tensor) or (value.dtype, value.device) != (self.dtype, param.device):
-            return False
-        if self.shape is None:
-            return lies_like(local(value), local(param))
-        return value.is_contiguous() and lies_like(value, value)
-
-    def check(self, name: str, value: Any, param: torch.Tensor) -> None:
-        shape = tuple(param.shape) if self.shape is None else self.shape
-        # Early versions of PyTorch saved step counts as numbers.
-        if shape == () and isinstance(value, numbers.Real):
-            return
-        if not isinstance(value, torch.Tensor) or value.layout != torch.strided:
-            raise ArgumentError(f"{name} must be a dense tensor of shape {shape}", PARAM_INVALID)
-        if value.shape != shape:
-            raise ArgumentError(f"{name} has shape {tuple(value.shape)}, but must have shape {shape}", PARAM_INVALID)
-        if is_dtensor(value) != (self.shape is None and is_dtensor(param)):
-            raise ArgumentError(
-                f"{name} is not sharded like its parameter. "
-                "Load it with torch.distributed.checkpoint.state_dict.set_optimizer_state_dict",
-                PARAM_INVALID,
-            )
-        check_storage(name, local(value))
-
-    def copy_of(self, value: Any, param: torch.Tensor) -> torch.Tensor:
-        blank = self.blank(param)
-        return blank.copy_(value) if isinstance(value, torch.Tensor) else blank.fill_(value)
 
 
 def complete(state: dict[str, Any], layout: Mapping[str, Slot], param: torch.Tensor, owner: str) -> list[str]:
     """Makes `state` ready for a kernel. Returns the names of the slots that were missing, and are now zeros."""
     given = _checked(state, layout, param, owner)
     missing = [name for name in layout if name not in given]
-    fitted = {name: layout[name].copy_of(v, param) for name, v in given.items() if not layout[name].holds(v, param)}
-    made = {name: layout[name].blank(param) for name in missing}
+    fitted = {name: _copy_of(layout[name], v, param) for name, v in given.items() if not _holds(layout[name], v, param)}
+    made = {name: _blank(layout[name], param) for name in missing}
     for name, blank in made.items():
         blank.copy_(param) if name == MASTER else blank.zero_()
     state.update(fitted | made)
@@ -99,12 +54,12 @@ def loaded(
     for name, value in saved.items():
         if name in layout and value is not None:
             keep = False
-            if layout[name].holds(value, param) and is_dense(local(value)):
+            if _holds(layout[name], value, param) and is_dense(local(value)):
                 address = local(value).data_ptr()
                 is_current = address in addresses_in([{name: current.get(name)}])
                 keep = is_current or not (current or value.is_cpu or address in in_use)
                 in_use.add(address)
-            state[name] = value.detach() if keep else layout[name].copy_of(value, param)
+            state[name] = value.detach() if keep else _copy_of(layout[name], value, param)
         elif name not in layout and name != MASTER:
             # An option that is off now, such as the momentum, may need its state again.
             state[name] = value.to(param.device, copy=True) if isinstance(value, torch.Tensor) else value
@@ -118,5 +73,44 @@ def addresses_in(states: Iterable[Mapping[str, Any]]) -> set[int]:
 def _checked(state: Mapping[str, Any], layout: Mapping[str, Slot], param: torch.Tensor, owner: str) -> dict[str, Any]:
     given = {name: state[name] for name in layout if state.get(name) is not None}
     for name, value in given.items():
-        layout[name].check(f"{name} of {owner}", value, param)
+        _check(layout[name], f"{name} of {owner}", value, param)
     return given
+
+
+def _blank(slot: Slot, param: torch.Tensor) -> torch.Tensor:
+    if slot.shape is None:
+        return torch.empty_like(param, dtype=getattr(torch, slot.dtype))
+    return torch.empty(slot.shape, dtype=getattr(torch, slot.dtype), device=local(param).device)
+
+
+def _holds(slot: Slot, value: Any, param: torch.Tensor) -> bool:
+    """Whether a kernel can use `value`, which has passed `_check`, as it is."""
+    dtype = getattr(torch, slot.dtype)
+    if not isinstance(value, torch.Tensor) or (value.dtype, value.device) != (dtype, param.device):
+        return False
+    if slot.shape is None:
+        return lies_like(local(value), local(param))
+    return value.is_contiguous() and lies_like(value, value)
+
+
+def _check(slot: Slot, name: str, value: Any, param: torch.Tensor) -> None:
+    shape = tuple(param.shape) if slot.shape is None else slot.shape
+    # Early versions of PyTorch saved step counts as numbers.
+    if shape == () and isinstance(value, numbers.Real):
+        return
+    if not isinstance(value, torch.Tensor) or value.layout != torch.strided:
+        raise ArgumentError(f"{name} must be a dense tensor of shape {shape}", PARAM_INVALID)
+    if value.shape != shape:
+        raise ArgumentError(f"{name} has shape {tuple(value.shape)}, but must have shape {shape}", PARAM_INVALID)
+    if is_dtensor(value) != (slot.shape is None and is_dtensor(param)):
+        raise ArgumentError(
+            f"{name} is not sharded like its parameter. "
+            "Load it with torch.distributed.checkpoint.state_dict.set_optimizer_state_dict",
+            PARAM_INVALID,
+        )
+    check_storage(name, local(value))
+
+
+def _copy_of(slot: Slot, value: Any, param: torch.Tensor) -> torch.Tensor:
+    blank = _blank(slot, param)
+    return blank.copy_(value) if isinstance(value, torch.Tensor) else blank.fill_(value)

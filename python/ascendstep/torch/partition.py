@@ -1,0 +1,139 @@
+"""Follows the parameters that share their launches from one step to the next."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from ascendstep.errors import PARAM_INVALID, ArgumentError
+from ascendstep.launch.layouts import ListLayout, ReadList, read_list
+from ascendstep.launch.operands import as_operand
+from ascendstep.optim._batch import Batch, BatchCache
+from ascendstep.torch.layout import check_storage, lies_like
+from ascendstep.torch.sharding import Sharding, is_dtensor, local, local_gradient, sharding_of
+
+_DTYPES = (torch.float32, torch.float16, torch.bfloat16)
+
+
+def check_parameter(name: str, param: torch.Tensor) -> None:
+    if param.dtype not in _DTYPES:
+        raise ArgumentError(f"{name} is {param.dtype}, but must be float32, float16 or bfloat16", PARAM_INVALID)
+    if param.layout != torch.strided:
+        raise ArgumentError(f"{name} is sparse ({param.layout}), but must be dense", PARAM_INVALID)
+    if param.device.type not in ("cpu", "npu"):
+        raise ArgumentError(f"{name} is on {param.device}, but must be on the CPU or an NPU", PARAM_INVALID)
+    check_storage(name, local(param))
+    _check_gradient(name, local_gradient(param), local(param))
+
+
+def _check_gradient(name: str, grad: torch.Tensor, weight: torch.Tensor) -> None:
+    if grad.layout != torch.strided:
+        raise ArgumentError(
+            f"the gradient of {name} is sparse, but must be dense. Give an Embedding sparse=False", PARAM_INVALID
+        )
+    if (grad.dtype, grad.shape, grad.device) != (weight.dtype, weight.shape, weight.device):
+        found, expected = (f"{t.dtype} of shape {tuple(t.shape)} on {t.device}" for t in (grad, weight))
+        raise ArgumentError(f"the gradient of {name} is {found}, but must be {expected}", PARAM_INVALID)
+    check_storage(f"the gradient of {name}", grad)
+    if not grad.is_cpu:
+        as_operand(f"the gradient of {name}", grad.resolve_neg())
+
+
+@dataclass
+class TorchBatch(Batch):
+    """`weights`, `grads` and the state are this rank's parts of `params`."""
+
+    params: list[torch.Tensor] = field(kw_only=True)
+    place: torch.device = field(kw_only=True)
+    sharding: Sharding = field(kw_only=True)
+
+
+class Partition:
+    """Parameters of one group, dtype, device and sharding, which have been checked and have their state.
+
+    It holds layouts and addresses and no tensor, so that what the user drops or offloads is freed.
+    """
+
+    def __init__(
+        self,
+        cache: BatchCache,
+        positions: Sequence[int],
+        params: Sequence[torch.Tensor],
+        states: Sequence[Mapping[str, Any]],
+        slots: Sequence[str],
+    ) -> None:
+        """`positions` are those of `params` in their group, and `slots` the names of the state that is in use."""
+        self.cache, self.positions, self.slots = cache, positions, slots
+        self._sharded, self._sharding = is_dtensor(params[0]), sharding_of(params[0])
+        lists = list(map(read_list, self._lists(list(params), states)))
+        self._layouts, self._addresses = list(map(ListLayout, lists)), [tensors.addresses for tensors in lists]
+        self._place = lists[0][0].device
+        self._empty_count = sum(weight.numel() == 0 for weight in lists[0])
+        self._grad_layout: ListLayout | None = None
+        self._grad_addresses: list[int] = []
+
+    def batch(self, group: dict[str, Any], grads: list[Any], state: Mapping[torch.Tensor, Any]) -> TorchBatch | None:
+        """Returns this step's tensors, or None if a weight or its state has changed in anything but its values.
+
+        `grads` are those of the whole group.
+        """
+        params = group["params"]
+        if len(params) != len(self.positions):
+            params, grads = (list(map(items.__getitem__, self.positions)) for items in (params, grads))
+        try:
+            found = self._lists(params, list(map(state.__getitem__, params)))
+        except (KeyError, TypeError):
+            return None
+        lists = []
+        for layout, tensors, addresses in zip(self._layouts, found, self._addresses, strict=True):
+            if layout.addresses_if_alike(tensors) != addresses:
+                return None
+            lists.append(ReadList(tensors, layout.layouts, addresses))
+        weights = lists[0]
+        return TorchBatch(
+            self.cache,
+            group,
+            self._rate(group["lr"]),
+            weights,
+            self._usable_gradients(list(map(local_gradient, params)) if self._sharded else grads, weights),
+            dict(zip(self.slots, lists[1:], strict=True)),
+            params=params,
+            place=self._place,
+            sharding=self._sharding,
+        )
+
+    def _lists(self, params: list[Any], states: Sequence[Mapping[str, Any]]) -> list[list[Any]]:
+        """Returns the weights, and then the tensors of each slot."""
+        lists = [params, *(list(map(operator.itemgetter(slot), states)) for slot in self.slots)]
+        return [list(map(local, tensors)) for tensors in lists] if self._sharded else lists
+
+    def _rate(self, lr: Any) -> Any:
+        """Reading a rate from an NPU would make the host wait."""
+        if isinstance(lr, torch.Tensor) and not lr.is_cpu:
+            return lr.to(self._place, torch.float32).reshape(1)
+        return float(lr)
+
+    def _usable_gradients(self, grads: list[Any], weights: list[torch.Tensor]) -> ReadList:
+        """Returns the gradients, with a copy of each that a kernel cannot read as it is."""
+        layout, itemsize = self._grad_layout, weights[0].itemsize
+        if layout and (addresses := layout.addresses_if_alike(grads)) and self._can_read(addresses, itemsize):
+            self._grad_addresses = addresses
+            return ReadList(grads, layout.layouts, addresses)
+        usable = []
+        for name, grad, weight in zip(self.cache.names, grads, weights, strict=True):
+            _check_gradient(name, grad, weight)
+            usable.append(grad if lies_like(grad, weight) else torch.empty_like(weight).copy_(grad))
+        result = read_list(usable)
+        self._grad_layout, self._grad_addresses = ListLayout(result), result.addresses
+        return result
+
+    def _can_read(self, addresses: list[int], itemsize: int) -> bool:
+        """Whether gradients at these addresses are aligned, and have not been freed."""
+        if addresses == self._grad_addresses:
+            return True
+        return functools.reduce(operator.or_, addresses) % itemsize == 0 and addresses.count(0) <= self._empty_count
