@@ -61,6 +61,11 @@ __aicore__ inline void MultiSgd(const MultiSgdArguments& arguments, const MultiS
     OptimizerStep<T> step(pipe, arguments, tiling);
     SgdRule rule{ReadScalar<float>(arguments.lr), tiling.weightDecay,   tiling.momentum,
                  tiling.oneMinusDampening,        tiling.nesterov != 0, false};
+    if (tiling.hasOptions != 0) {
+        rule.momentum = ReadFloat(arguments.options, 0);
+        rule.oneMinusDampening = ReadFloat(arguments.options, 1);
+        rule.weightDecay = ReadFloat(arguments.options, 2);
+    }
     while (step.Next()) {
         if (tiling.hasMomentum != 0) {
             rule.isFirstStep = step.StepsTaken() == 0.0f;

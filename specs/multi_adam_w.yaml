@@ -16,6 +16,8 @@ description: |
   - A float32 weight is its own master. For a 16-bit one, w is the master, and the weight becomes w, rounded.
   - Wherever a master does not round to its weight, the weight has been written since the last step, and w starts from it.
   - The gradients are only read.
+  - A new attribute needs a new plan. If the betas or the decay follow a schedule, give `optionsOptional`, which is read on the device
+    and is not checked. Subtract the betas from 1 in double precision.
   - In `ops` the lists may have any length and mix dtypes. A float32 weight's master is not touched, and may be `None`.
 
 groups: [step, controls]
@@ -44,6 +46,12 @@ parameters:
   - sumsOptional
   - gradScaleOptional
   - foundInfOptional
+  - name: optionsOptional
+    type: tensor
+    dtype: float32
+    elements: 6
+    optional: true
+    doc: "beta1, beta2, 1 - beta1, 1 - beta2, eps and weightDecay, which then replace those parameters."
   - {name: beta1, type: double, range: [0, 1], default: 0.9, sample: 0.9, doc: The first moment's decay.}
   - {name: beta2, type: double, range: [0, 1], default: 0.999, sample: 0.999, doc: The second moment's decay.}
   - {name: eps, type: double, finite: true, default: 1.0e-8, sample: 1.0e-3, doc: Added after the square root.}
@@ -65,6 +73,7 @@ functions:
 cases:
   - {name: first_step, shapes: [[257]], set: {steps: 0, exp_avgs: 0, exp_avg_sqs: 0}}
   - {name: late_steps, shapes: [[33], [33], [33]], set: {steps: [9999, 123456, 16777216], beta2: 0.9999}}
+  - {name: options_on_the_device, shapes: [[33], [4099]], set: {options: [0.75, 0.9999, 0.25, 1.0e-4, 0.1, 0.2]}}
   - {name: amsgrad, shapes: [[33], [4099]], set: {amsgrad: true}}
   - {name: special_values, shapes: [[33], [4099]], special: true, set: {amsgrad: true}}
   - {name: several_steps_with_new_attributes, shapes: [[33]], calls: 3, set: {weight_decay: {uniform: [0, 0.5]}}}

@@ -11,6 +11,7 @@ description: |
       step = step + 1
 
   - With a `momentum` of 0 the momenta are not touched.
+  - `optionsOptional` serves schedules, as in `aclnnMultiAdamW`. With it, the momenta are used whenever they are given.
   - `aclnnMultiMpSgdUpdate` is MXNet's form, whose momenta hold the learning rate. The two differ once the rate changes.
 
 groups: [step, controls]
@@ -31,6 +32,12 @@ parameters:
   - sumsOptional
   - gradScaleOptional
   - foundInfOptional
+  - name: optionsOptional
+    type: tensor
+    dtype: float32
+    elements: 3
+    optional: true
+    doc: "momentum, 1 - dampening and weightDecay, which then replace those parameters."
   - {name: momentum, type: double, finite: true, default: 0.0, sample: 0.9, doc: The momenta's decay.}
   - {name: dampening, type: double, finite: true, default: 0.0, sample: 0.2, doc: The share of the gradient that the momenta leave out.}
   - {name: weightDecay, type: double, finite: true, default: 0.0, sample: 0.3, doc: The L2 penalty.}
@@ -38,7 +45,7 @@ parameters:
   - maximize
   - maxGradNorm
 attributes:
-  - {name: hasMomentum, type: bool, value: momentum != 0}
+  - {name: hasMomentum, type: bool, value: "optionsOptional != nullptr ? momentaRefOptional != nullptr : momentum != 0"}
   - {name: oneMinusDampening, type: double, value: 1 - dampening}
 constraints:
   - rule: A `momentum` other than 0 needs `momentaRefOptional`.
@@ -49,6 +56,8 @@ functions:
 cases:
   - {name: plain, shapes: [[33], [4099]], set: {momenta: null, momentum: 0, weight_decay: 0}}
   - {name: first_step, shapes: [[257], [33]], set: {steps: [0, 1]}}
+  - {name: options_on_the_device, shapes: [[33], [4099]], set: {options: [0.5, 0.7, 0.1], momentum: 0, steps: 1}}
+  - {name: options_without_momenta, shapes: [[33]], set: {options: [0.5, 0.7, 0.1], momentum: 0, momenta: null}}
   - {name: nesterov, shapes: [[33], [4099]], set: {nesterov: true, dampening: 0}}
   - {name: special_values_without_decay, shapes: [[257]], special: true, set: {weight_decay: 0}}
   - {name: several_steps_with_new_attributes, shapes: [[33]], calls: 3, set: {weight_decay: {uniform: [0, 0.5]}}}

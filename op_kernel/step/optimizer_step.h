@@ -8,6 +8,10 @@
 
 namespace ascendstep {
 
+__aicore__ inline float ReadFloat(GM_ADDR tensor, uint32_t index) {
+    return ReadScalar<float>(tensor + index * sizeof(float));
+}
+
 // Calls `rule(tile, weight, gradient, state...)` in float32. The rule may overwrite the gradient.
 template <typename T, typename Rule>
 struct StepArithmetic {

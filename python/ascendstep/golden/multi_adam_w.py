@@ -53,6 +53,7 @@ def multi_adam_w(
     max_grad_norm: float = math.inf,
     grad_scale: Scalar | None = None,
     found_inf: Scalar | None = None,
+    options: Array | None = None,
     device: object = None,
 ) -> MultiAdamWOutputs:
     """One step of `torch.optim.AdamW` on each weight, after unscaling and `clip_grad_norm_`.
@@ -69,6 +70,8 @@ def multi_adam_w(
 
     The arithmetic is float32, but 1 - beta and 1 - beta^t are rounded from float64. For a 16-bit weight, w is its
     master wherever that still rounds to the weight, and the weight itself elsewhere.
+
+    `options` holds beta1, beta2, 1 - beta1, 1 - beta2, eps and weight_decay, and replaces those arguments.
     """
     if amsgrad and max_exp_avg_sqs is None:
         raise ArgumentError("amsgrad needs max_exp_avg_sqs")
@@ -76,6 +79,9 @@ def multi_adam_w(
     out = MultiAdamWOutputs(
         copies(weights), copies(exp_avgs), copies(exp_avg_sqs), copies(steps), maxima, copies_of_masters(masters)
     )
+    rest1, rest2 = 1 - beta1, 1 - beta2
+    if options is not None:
+        beta1, beta2, rest1, rest2, eps, weight_decay = widen(options).ravel().tolist()
     f = np.float32
     with np.errstate(all="ignore"):
         factor = gradient_factor(sums, max_grad_norm, grad_scale, found_inf, maximize)
@@ -86,11 +92,11 @@ def multi_adam_w(
             g = widen(grad) * factor
             out.steps[i] += 1
             t = out.steps[i].item()
-            m = out.exp_avgs[i][...] = f(beta1) * exp_avgs[i] + f(1 - beta1) * g
-            u = out.exp_avg_sqs[i][...] = f(beta2) * exp_avg_sqs[i] + f(1 - beta2) * g * g
+            m = out.exp_avgs[i][...] = f(beta1) * exp_avgs[i] + f(rest1) * g
+            u = out.exp_avg_sqs[i][...] = f(beta2) * exp_avg_sqs[i] + f(rest2) * g * g
             if amsgrad and maxima is not None:
                 u = maxima[i][...] = np.maximum(maxima[i], u)
             decayed = precise_weight(weights, masters, i) * (1 - rate * f(weight_decay))
-            update = rate / f(1 - beta1**t) * m / (np.sqrt(u) / f(math.sqrt(1 - beta2**t)) + f(eps))
+            update = rate / f(1 - (1 - rest1) ** t) * m / (np.sqrt(u) / f(math.sqrt(1 - (1 - rest2) ** t)) + f(eps))
             store_weight(out.weights, out.masters, i, decayed - update)
     return out

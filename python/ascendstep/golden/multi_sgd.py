@@ -48,6 +48,7 @@ def multi_sgd(
     max_grad_norm: float = math.inf,
     grad_scale: Scalar | None = None,
     found_inf: Scalar | None = None,
+    options: Array | None = None,
     device: object = None,
 ) -> MultiSgdOutputs:
     """One step of `torch.optim.SGD` on each weight. Skipping, g and w are as in `multi_adam_w`. Then, in float32:
@@ -58,11 +59,18 @@ def multi_sgd(
         step = step + 1
 
     As in PyTorch and unlike MXNet, the momenta do not hold the learning rate, and the first gradient is not dampened.
+
+    `options` holds momentum, 1 - dampening and weight_decay, and replaces those arguments. `momenta` are then used
+    whenever they are given.
     """
     if momentum != 0 and momenta is None:
         raise ArgumentError("a momentum other than 0 needs momenta")
     m = None if momenta is None else copies(momenta)
     out = MultiSgdOutputs(copies(weights), copies(steps), m, copies_of_masters(masters))
+    has_momentum, undampened = momentum != 0, 1 - dampening
+    if options is not None:
+        has_momentum = momenta is not None
+        momentum, undampened, weight_decay = widen(options).ravel().tolist()
     f = np.float32
     with np.errstate(all="ignore"):
         factor = gradient_factor(sums, max_grad_norm, grad_scale, found_inf, maximize)
@@ -73,8 +81,8 @@ def multi_sgd(
             g: Array = widen(grad) * factor
             if weight_decay != 0:
                 g = g + f(weight_decay) * w
-            if momentum != 0 and m is not None:
-                m[i][...] = g if steps[i].item() == 0 else f(momentum) * m[i] + f(1 - dampening) * g
+            if has_momentum and m is not None:
+                m[i][...] = g if steps[i].item() == 0 else f(momentum) * m[i] + f(undampened) * g
                 g = g + f(momentum) * m[i] if nesterov else m[i]
             store_weight(out.weights, out.masters, i, w - scalar(lr) * g)
             out.steps[i] += 1

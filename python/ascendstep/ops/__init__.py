@@ -100,6 +100,7 @@ def multi_adam_w(
     sums: Any = None,
     grad_scale: Any = None,
     found_inf: Any = None,
+    options: Any = None,
     amsgrad: bool = False,
     maximize: bool = False,
     max_grad_norm: float = math.inf,
@@ -128,6 +129,8 @@ def multi_adam_w(
         sums: `aclnnMultiNorm` of all gradients. In float32.
         grad_scale: The loss scale. A number or a float32 tensor of one element.
         found_inf: Anything but 0 skips the step. A number or a float32 tensor of one element.
+        options: beta1, beta2, 1 - beta1, 1 - beta2, eps and weightDecay, which then replace those parameters. In
+            float32.
         amsgrad: Divide by the largest second moment so far.
         maximize: Climb the gradient.
         max_grad_norm: The norm to clip to. Infinity for none.
@@ -144,6 +147,7 @@ def multi_adam_w(
         "sums": sums,
         "grad_scale": grad_scale,
         "found_inf": found_inf,
+        "options": options,
         "beta1": beta1,
         "beta2": beta2,
         "eps": eps,
@@ -171,6 +175,7 @@ def multi_sgd(
     sums: Any = None,
     grad_scale: Any = None,
     found_inf: Any = None,
+    options: Any = None,
     maximize: bool = False,
     max_grad_norm: float = math.inf,
     device: Device | str | None = None,
@@ -195,6 +200,7 @@ def multi_sgd(
         sums: `aclnnMultiNorm` of all gradients. In float32.
         grad_scale: The loss scale. A number or a float32 tensor of one element.
         found_inf: Anything but 0 skips the step. A number or a float32 tensor of one element.
+        options: momentum, 1 - dampening and weightDecay, which then replace those parameters. In float32.
         maximize: Climb the gradient.
         max_grad_norm: The norm to clip to. Infinity for none.
     """
@@ -208,6 +214,7 @@ def multi_sgd(
         "sums": sums,
         "grad_scale": grad_scale,
         "found_inf": found_inf,
+        "options": options,
         "momentum": momentum,
         "dampening": dampening,
         "weight_decay": weight_decay,

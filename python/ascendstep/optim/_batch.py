@@ -69,7 +69,7 @@ class Batch:
         }
         if unknown := given.keys() - {parameter.python for parameter in spec.parameters}:
             raise TypeError(f"{operator} has no parameter {', '.join(sorted(unknown))}")
-        values = {p.python: known.get(p.python, getattr(p, "default", None)) for p in spec.parameters} | given
+        values = {p.python: known.get(p.python, p.default) for p in spec.parameters} | given
         return self._prepare(operator, spec, values, elementwise=self.cache.elementwise)
 
     def add_to_norm(self, accumulate: bool) -> Launch:
