@@ -26,24 +26,36 @@ def _gpt2_shapes(scale: float) -> list[Sequence[int]]:
     return [(max(int(scale * rows), 1), *rest) for rows, *rest in PRESETS["gpt2-small"]]
 
 
-@row("AdamW, 1,000 tensors of 1,000 elements", "`torch.optim.AdamW(fused=True)`", target=3)
+@row("AdamW, 1,000 tensors of 1,000 elements", "`torch.optim.AdamW(fused=True)`", target=4)
 def many_tensors(scale: float) -> Contest:
     shapes = [(1000,)] * int(scale * 1000)
     return Contest(AdamW(_parameters(shapes)).step, torch.optim.AdamW(_parameters(shapes), fused=True).step, calls=10)
 
 
-@row("The same, with every gradient at a new address in every step", "`torch.optim.AdamW(fused=True)`")
+@row("The same, with every gradient at a new address in every step", "`torch.optim.AdamW(fused=True)`", target=3.5)
 def moving_gradients(scale: float) -> Contest:
-    """Both pay for assigning the gradients, as a backward pass would."""
+    return _with_moving_gradients(scale, scheduled=False)
+
+
+@row("That, under `OneCycleLR`", "`torch.optim.AdamW(fused=True)`", target=3.5)
+def one_cycle(scale: float) -> Contest:
+    return _with_moving_gradients(scale, scheduled=True)
+
+
+def _with_moving_gradients(scale: float, scheduled: bool) -> Contest:
+    """Both pay for assigning the gradients, as a backward pass would, and for the scheduler."""
 
     def stepper(optimizer: torch.optim.Optimizer) -> Callable[[], None]:
         params = optimizer.param_groups[0]["params"]
         gradients = itertools.cycle([[torch.randn_like(param) for param in params] for _ in range(2)])
+        scheduler = torch.optim.lr_scheduler.OneCycleLR(optimizer, 1e-3, total_steps=100_000) if scheduled else None
 
         def step() -> None:
             for param, grad in zip(params, next(gradients), strict=True):
                 param.grad = grad
             optimizer.step()
+            if scheduler:
+                scheduler.step()
 
         return step
 

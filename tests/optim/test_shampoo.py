@@ -1,6 +1,7 @@
 """`optim.Shampoo` against Meta's trajectories, and against the paper's equations in float64."""
 
 import gc
+import pickle
 import signal
 import weakref
 
@@ -11,7 +12,7 @@ import torch
 import ascendstep
 from ascendstep.dtypes import bfloat16
 from ascendstep.launch.pair import Executor, Pair
-from ascendstep.optim import Fallback, Shampoo
+from ascendstep.optim import Fallback, Shampoo, StepReport
 from ascendstep.runtime.memory import Memory
 from torch_steps import unaligned
 from vectors import arrays, case_name, document
@@ -386,6 +387,20 @@ def test_a_steady_step_makes_no_plan(monkeypatch):
     for step in range(2, 8):
         grads[0] *= 2
         assert optimizer.step(grads, schedule_factor=1 / step).refreshed == (step % 3 == 0)
+
+
+def test_a_step_does_not_wait_and_each_report_keeps_its_own_step(monkeypatch):
+    device = ascendstep.get_device("sim")
+    weight, *grads = (ascendstep.to_device(np.full((2, 2), value, np.float32), device) for value in (0, 1, np.nan, 3))
+    optimizer = Shampoo([weight], initial_refreshes=1)
+    with monkeypatch.context() as patch:
+        patch.delattr(ascendstep.Stream, "synchronize")
+        reports = [optimizer.step([grad], schedule_factor=factor) for factor, grad in enumerate(grads)]
+    assert device.default_stream.busy
+    assert pickle.loads(pickle.dumps(reports[0])) == StepReport(applied=True, grad_norm=2, refreshed=True)
+    assert not reports[1]
+    assert repr(reports[2]) == "StepReport(applied=True, grad_norm=6.0, refreshed=False)"
+    assert optimizer.step_count == 2
 
 
 def test_an_embedding_needs_memory_linear_in_its_long_side(monkeypatch):

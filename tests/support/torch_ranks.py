@@ -12,7 +12,7 @@ from pathlib import Path
 import torch
 import torch.distributed as dist
 
-from torch_steps import KINDS, ours
+from torch_steps import ELEMENTWISE, KINDS, ours
 
 STEPS = 6
 # In this step, only the gradient of the last output, which rank 1 owns when it is sharded, is not finite.
@@ -208,11 +208,8 @@ def dropout_of_dtensors(rank):
     return results
 
 
-SCENARIOS = [
-    ddp,
-    zero,
-    zero_with_an_idle_rank,
-    zero_in_float16_resumed,
+SCENARIOS = [ddp, zero, zero_with_an_idle_rank, zero_in_float16_resumed]
+SHARDED_SCENARIOS = [
     fsdp,
     fsdp_with_replicas,
     fsdp_with_whole_parameters,
@@ -232,7 +229,8 @@ def main(rank, folder, backend):
         torch.npu.set_device(rank)
     dist.init_process_group(backend, store, datetime.timedelta(seconds=120), world_size=2, rank=rank)
     results = {(run.__name__, kind): run(kind, rank, folder) for run in SCENARIOS for kind in KINDS}
-    results |= {(run.__name__, "Shampoo"): run(rank, folder) for run in shampoo_ranks.SCENARIOS}
+    results |= {(run.__name__, kind): run(kind, rank, folder) for run in SHARDED_SCENARIOS for kind in ELEMENTWISE}
+    results |= {(run.__name__, "roots"): run(rank, folder) for run in shampoo_ranks.SCENARIOS}
     results |= dropout_of_dtensors(rank)
     torch.save(results, folder / f"rank{rank}.pt")
     dist.barrier()

@@ -7,8 +7,22 @@ import ascendstep.torch
 
 SHAPES = [(), (7,), (0, 3), (5, 67), (2, 3, 4, 5)]
 
-# Each optimizer, with options that give it every kind of state.
-KINDS = {"AdamW": {"amsgrad": True}, "SGD": {"momentum": 0.9, "dampening": 0.3, "weight_decay": 0.1}}
+# Each optimizer, with options that give it every kind of state. A row here joins it to all the shared tests.
+KINDS = {
+    "AdamW": {"amsgrad": True},
+    "SGD": {"momentum": 0.9, "dampening": 0.3, "weight_decay": 0.1},
+    "Shampoo": {
+        "momentum": 0.9,
+        "weight_decay": 0.1,
+        "eps": 0.01,
+        "graft": "adam",
+        "diagonal_threshold": 8,
+        "initial_refreshes": 1,
+        "update_preconditioner_every": 4,
+    },
+}
+IN_PYTORCH = [kind for kind in KINDS if hasattr(torch.optim, kind)]
+ELEMENTWISE = [kind for kind in KINDS if not getattr(ascendstep.torch, kind)._rule.needs_whole_parameters]
 
 
 def ours(kind, params, **options):
@@ -16,7 +30,12 @@ def ours(kind, params, **options):
 
 
 def theirs(kind, params, **options):
-    return getattr(torch.optim, kind)(params, **{"lr": 0.01, **KINDS[kind], **options})
+    """Returns PyTorch's optimizer. If there is none, ours stands in, and keeps nothing but its state between steps."""
+    if kind in IN_PYTORCH:
+        return getattr(torch.optim, kind)(params, **{"lr": 0.01, **KINDS[kind], **options})
+    optimizer = ours(kind, params, **options)
+    optimizer.register_step_pre_hook(lambda stepping, *_: stepping._forget_plans())
+    return optimizer
 
 
 def parameters(dtypes=(torch.float32,), shapes=SHAPES):
@@ -56,10 +75,6 @@ def snapshot(optimizer):
     """A copy of every weight and all of its state."""
     params = [param for group in optimizer.param_groups for param in group["params"]]
     return [{name: t.detach().clone() for name, t in {"weight": p, **optimizer.state[p]}.items()} for p in params]
-
-
-def launches(device):
-    return ascendstep.get_device(device).library.ascendstepLaunchCount()
 
 
 def unaligned(tensor):

@@ -4,9 +4,9 @@ import pytest
 import torch
 
 import ascendstep.torch
-from torch_steps import assert_same, give_gradients, parameters
+from torch_steps import IN_PYTORCH, KINDS, assert_same, give_gradients, parameters
 
-each_optimizer = pytest.mark.parametrize("kind", ["AdamW", "SGD", "Shampoo"])
+each_optimizer = pytest.mark.parametrize("kind", KINDS)
 
 
 @each_optimizer
@@ -25,7 +25,7 @@ def test_an_overflow_does_not_call_step(kind, dtype):
     assert stepped == [0, 2]
 
 
-@pytest.mark.parametrize("kind", ["AdamW", "SGD"])
+@pytest.mark.parametrize("kind", IN_PYTORCH)
 @pytest.mark.parametrize("fused", [None, False, True])
 def test_lightning_is_told_what_pytorchs_optimizers_tell_it(kind, fused):
     optimizers = (getattr(home, kind)(parameters(), fused=fused) for home in (ascendstep.torch, torch.optim))

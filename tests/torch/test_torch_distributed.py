@@ -1,5 +1,6 @@
 """Two processes over gloo give the result of one. They run all of tests/torch_ranks.py once, as starting is slow."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -11,9 +12,10 @@ import shampoo_ranks
 import torch_ranks
 from ascendstep.torch import Shampoo
 from torch_ranks import BAD_STEP, OPTIONS, STEPS, make_model, make_scaler, train, weights_of
-from torch_steps import KINDS, assert_close, assert_same, ours
+from torch_steps import ELEMENTWISE, KINDS, assert_close, assert_same, ours
 
 each_kind = pytest.mark.parametrize("kind", KINDS)
+each_elementwise_kind = pytest.mark.parametrize("kind", ELEMENTWISE)
 
 
 @pytest.fixture(scope="module")
@@ -52,19 +54,24 @@ def in_one_process(kind, dtype=torch.float32, scaler=None, **options):
     return weights_of(model)
 
 
-@each_kind
-@pytest.mark.parametrize("scenario", ["ddp", "zero", "fsdp", "fsdp_with_replicas", "fsdp_with_whole_parameters"])
+@pytest.mark.parametrize(
+    ("kind", "scenario"),
+    [
+        *itertools.product(KINDS, ["ddp", "zero"]),
+        *itertools.product(ELEMENTWISE, ["fsdp", "fsdp_with_replicas", "fsdp_with_whole_parameters"]),
+    ],
+)
 def test_the_norm_and_the_skip_are_global(results, kind, scenario):
     torch.testing.assert_close(results(scenario, kind), in_one_process(kind, **OPTIONS), rtol=0, atol=1e-6)
 
 
-@each_kind
+@each_elementwise_kind
 @pytest.mark.parametrize("scenario", ["fsdp_with_a_scaler", "fsdp_with_a_scaler_and_fused"])
 def test_the_scalers_flag_is_global(results, kind, scenario):
     assert_close(results(scenario, kind), in_one_process(kind, scaler=make_scaler()))
 
 
-@each_kind
+@each_elementwise_kind
 def test_a_sharded_scaler_skips_and_backs_off_on_all_ranks(results, kind):
     for steps, scale, weight in results("sharded_scaler", kind).tolist():
         assert (steps, scale, weight) == (1, 128, pytest.approx(0.99, abs=2e-3))
@@ -82,12 +89,12 @@ def test_a_rank_without_parameters_still_learns_the_norm(results, kind):
     assert results("zero_with_an_idle_rank", kind) == 3
 
 
-@each_kind
+@each_elementwise_kind
 def test_partial_gradients_are_summed(results, kind):
     assert results("partial_gradients", kind) == 6
 
 
-@each_kind
+@each_elementwise_kind
 def test_a_distributed_checkpoint_resumes_bit_for_bit(results, kind):
     straight, resumed = results("fsdp_in_bfloat16_resumed", kind)
     assert {tensor.dtype for tensor in resumed} == {torch.float32}
@@ -104,7 +111,7 @@ def shampoo_in_one_process():
     ("scenario", "shares"), [("ddp", True), ("ddp_unshared", False), ("named_group", True), ("zero_resumed", True)]
 )
 def test_shampoo_divides_its_roots(results, scenario, shares):
-    *weights, matrices = results(scenario, "Shampoo")
+    *weights, matrices = results(scenario, "roots")
     torch.testing.assert_close(weights, shampoo_in_one_process(), rtol=0, atol=2e-6)
     # The model has six full sides, and three steps refresh them.
     assert matrices.sum() == (18 if shares else 36)
@@ -112,11 +119,11 @@ def test_shampoo_divides_its_roots(results, scenario, shares):
 
 
 def test_shampoo_leaves_the_ranks_own_models_alone(results):
-    assert results("different_models", "Shampoo").tolist() == [18, 0]
+    assert results("different_models", "roots").tolist() == [18, 0]
 
 
 def test_shampoo_refuses_sharded_parameters(results):
-    assert results("fsdp", "Shampoo")
+    assert results("fsdp", "roots")
 
 
 @pytest.mark.parametrize("placement", ["shard", "replica", "partial"])

@@ -1,4 +1,4 @@
-"""AdamW and SGD as a training loop uses them."""
+"""The optimizers as a training loop uses them."""
 
 import copy
 import gc
@@ -11,14 +11,16 @@ import torch
 from torch.optim import lr_scheduler
 
 import ascendstep
-from ascendstep.launch.pair import Pair
+from ascendstep.launch.counts import counting
+from ascendstep.launch.grouping import MAX_ARGUMENT_BYTES
 from ascendstep.torch import SGD, AdamW
 from torch_steps import (
+    ELEMENTWISE,
+    IN_PYTORCH,
     KINDS,
     assert_close,
     assert_same,
     give_gradients,
-    launches,
     ours,
     parameters,
     snapshot,
@@ -51,7 +53,7 @@ def test_two_hundred_steps_follow_pytorch(device, kind, options):
     assert_close(actual, expected)
 
 
-@each_kind
+@pytest.mark.parametrize("kind", IN_PYTORCH)
 def test_the_arguments_and_defaults_are_pytorchs(kind):
     found, expected = (inspect.signature(getattr(home, kind)).parameters for home in (ascendstep.torch, torch.optim))
     described = [[(p.name, p.kind, p.default) for p in arguments.values()] for arguments in (found, expected)]
@@ -165,30 +167,58 @@ def test_the_norm_is_global_and_the_gradients_are_left_alone(device):
 
 @pytest.mark.parametrize(
     ("count", "dtypes", "groups", "clip", "expected"),
-    [(150, 1, 1, None, 1), (150, 1, 1, 1, 2), (150, 2, 1, 1, 4), (150, 1, 2, 1, 4), (257, 1, 1, 1, 4)],
+    [(120, 1, 1, None, 1), (120, 1, 1, 1, 2), (120, 2, 1, 1, 4), (120, 1, 2, 1, 4), (257, 1, 1, 1, 4)],
 )
-@each_kind
+@pytest.mark.parametrize("kind", ELEMENTWISE)
 def test_launches(device, kind, count, dtypes, groups, clip, expected):
     params = parameters(MIXED[:dtypes], [(index % 9,) for index in range(1, count + 1)])
     optimizer = ours(kind, [{"params": params[i::groups]} for i in range(groups)], max_grad_norm=clip, device=device)
-    before = launches(device)
-    train(optimizer, range(2))
-    assert launches(device) - before == 2 * expected
+    with counting(device) as counts:
+        train(optimizer, range(2))
+    assert counts.launches == 2 * expected
 
 
 @each_kind
-def test_new_rates_and_new_gradients_need_no_new_plan(kind, monkeypatch):
+def test_a_scheduled_step_with_moving_tensors_makes_no_plan(device, kind):
     actual, expected = parameters(), parameters()
-    optimizer, peer = ours(kind, actual, max_grad_norm=3), theirs(kind, expected)
-    old_gradients = []
-    for step in range(5):
-        optimizer.param_groups[0]["lr"] = peer.param_groups[0]["lr"] = 0.01 / (step + 1)
+    optimizer, peer = ours(kind, actual, max_grad_norm=3, device=device), theirs(kind, expected)
+    schedulers = [lr_scheduler.OneCycleLR(each, 0.05, total_steps=7) for each in (optimizer, peer)]
+    old_tensors, plans = [], []
+    for step in range(6):
         give_gradients(actual, step)
-        old_gradients.append([param.grad for param in actual])
-        optimizer.step()
-        monkeypatch.setattr(Pair, "plan", lambda *_: pytest.fail("planned again"))
+        old_tensors += [(param.grad, param.data) for param in actual]
+        if step == 3:
+            move_weights(actual, optimizer), move_state(actual, optimizer)
+        with counting(device) as counts:
+            optimizer.step()
+        plans.append(counts.plans)
         train(peer, [step], clip=3)
+        for scheduler in schedulers:
+            scheduler.step()
+            scheduler.optimizer.param_groups[0]["weight_decay"] = 0.1 * step
+    assert plans[0] > 0 and plans[1:] == [0] * 5
     assert_close(actual, expected)
+
+
+@each_kind
+def test_gradients_that_come_and_go_in_a_pattern_need_no_more_plans(kind):
+    params = parameters()
+    optimizer = ours(kind, [{"params": params[:2]}, {"params": params[2:]}], max_grad_norm=1)
+    for _ in range(2):
+        with counting("cpu") as counts:
+            for first in range(4):
+                give_gradients(params[first:], first)
+                optimizer.step()
+                optimizer.zero_grad()
+    assert counts.plans == 0
+
+
+@each_kind
+def test_no_launch_passes_canns_limit_on_arguments(kind):
+    params = parameters([torch.bfloat16], [(1, 2, 1, 2)] * 256)
+    with counting("cpu") as counts:
+        train(ours(kind, params, max_grad_norm=1), [0])
+    assert MAX_ARGUMENT_BYTES / 2 < counts.argument_bytes <= MAX_ARGUMENT_BYTES
 
 
 def test_a_step_allocates_nothing_like_the_size_of_the_parameters():

@@ -1,4 +1,4 @@
-"""Saving and loading AdamW and SGD."""
+"""Saving and loading an optimizer's state."""
 
 import copy
 import io
@@ -7,9 +7,10 @@ import pytest
 import torch
 
 from ascendstep.torch import AdamW
-from torch_steps import KINDS, assert_close, assert_same, ours, parameters, snapshot, theirs, train
+from torch_steps import IN_PYTORCH, KINDS, assert_close, assert_same, ours, parameters, snapshot, theirs, train
 
 each_kind = pytest.mark.parametrize("kind", KINDS)
+each_of_pytorchs = pytest.mark.parametrize("kind", IN_PYTORCH)
 MIXED = (torch.bfloat16, torch.float32, torch.float16)
 
 
@@ -51,7 +52,7 @@ def test_going_back_in_a_running_optimizer_leaves_the_saved_state_alone(kind):
     assert_same(ends[1:], ends[:1] * 2)
 
 
-@each_kind
+@each_of_pytorchs
 @pytest.mark.parametrize("flavour", [{}, {"foreach": True}, {"fused": True}])
 def test_to_pytorch_and_back_in_mid_run(kind, flavour):
     actual, expected = parameters(), parameters()
@@ -66,7 +67,7 @@ def test_to_pytorch_and_back_in_mid_run(kind, flavour):
     assert_close(actual, expected)
 
 
-@each_kind
+@each_of_pytorchs
 def test_pytorchs_16_bit_state_is_widened_and_clipping_stays_on(kind):
     params = parameters([torch.bfloat16])
     peer = theirs(kind, params)

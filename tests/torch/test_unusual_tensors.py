@@ -5,9 +5,9 @@ import torch
 
 import ascendstep.torch
 from ascendstep import ArgumentError, ops
-from torch_steps import assert_close, assert_same, give_gradients, parameters, train, unaligned
+from torch_steps import KINDS, assert_close, assert_same, give_gradients, parameters, train, unaligned
 
-each_optimizer = pytest.mark.parametrize("kind", ["AdamW", "SGD", "Shampoo"])
+each_optimizer = pytest.mark.parametrize("kind", KINDS)
 
 
 def make(kind, params, **options):
@@ -121,6 +121,17 @@ def test_an_operators_own_refusal_names_the_parameter():
     optimizer.state[param]["exp_avg"] = optimizer.state[param]["exp_avg_sq"].view(4, 3)
     with pytest.raises(ArgumentError, match=r"of fc\.weight and .* of fc\.weight overlap"):
         optimizer.step()
+
+
+def test_shampoos_operators_name_the_parameter_too():
+    empty, first, second = parameters(shapes=[(0, 3), (3,), (4, 4)])
+    optimizer = make("Shampoo", [("empty", empty), ("bias", first), ("fc.weight", second)])
+    train(optimizer, [0])
+    optimizer.state[second]["right_root"] = optimizer.state[second]["left_root"].view(4, 4)
+    with pytest.raises(ArgumentError, match=r"roots of fc\.weight and roots of fc\.weight overlap"):
+        train(optimizer, [1])
+    with pytest.raises(ArgumentError, match="the gradient of deep has 9 dimensions"):
+        train(make("Shampoo", [("deep", *parameters(shapes=[(1,) * 9]))]), [0])
 
 
 def test_parameters_that_were_given_one_step_count_each_count_their_own():
