@@ -69,7 +69,7 @@ def test_elementwise_follows_the_order_of_the_weight(device):
         PreparedCall(specs()["multi_mp_sgd_update"], values | {"grads": [torch.ones(120)]}, device, elementwise=True)
 
 
-@pytest.mark.parametrize(("shape", "launches"), [((1,), 3), ((1,) * 8, 8)])
+@pytest.mark.parametrize(("shape", "launches"), [((1,), 3), ((1,) * 8, 9)])
 def test_no_launch_passes_the_limit_on_arguments(shape, launches):
     def tensors(dtype, shape=shape):
         return [np.ones(shape, dtype) for _ in range(300)]

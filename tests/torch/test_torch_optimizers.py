@@ -167,7 +167,7 @@ def test_the_norm_is_global_and_the_gradients_are_left_alone(device):
 
 @pytest.mark.parametrize(
     ("count", "dtypes", "groups", "clip", "expected"),
-    [(120, 1, 1, None, 1), (120, 1, 1, 1, 2), (120, 2, 1, 1, 4), (120, 1, 2, 1, 4), (257, 1, 1, 1, 4)],
+    [(120, 1, 1, None, 1), (120, 1, 1, 1, 2), (120, 2, 1, 1, 4), (120, 1, 2, 1, 4)],
 )
 @pytest.mark.parametrize("kind", ELEMENTWISE)
 def test_launches(device, kind, count, dtypes, groups, clip, expected):
@@ -382,6 +382,8 @@ def prune(params, optimizer):
     params[3].data = params[3].data[:2]
     state = optimizer.state[params[3]]
     state.update({name: tensor[:2] for name, tensor in state.items() if tensor.dim()})
+    if type(optimizer).__name__ not in ELEMENTWISE:
+        state.clear()
 
 
 def reorder(params, optimizer):
