@@ -44,6 +44,7 @@ def attribute_reader(
     lists = [(p.python, signature.parameter(p.one_per).python) for p in parameters if p.one_per]
 
     def read(values: Mapping[str, Any]) -> dict[str, Any]:
+        found: dict[str, Any]
         found = {name: x if type(x := values[name]) is kind else convert(name, x) for name, kind, convert in readers}
         for name, model in lists:
             if found[name] is not None:

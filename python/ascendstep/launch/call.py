@@ -90,7 +90,7 @@ def _read(spec: Spec, values: Mapping[str, Any], device: object, stream: object)
             value = values[parameter.python]
             kind = type(value)
             if kind is float or value is None:
-                key.append(kind)
+                key.append(value is None)
                 addresses.append(0)
             elif parameter.type == "tensor":
                 layout, address = READERS[kind](value)

@@ -161,7 +161,7 @@ class PreparedCall:
     def _describe(self, taken: Taken, values: Mapping[str, Any]) -> None:
         # The first half holds the caller's addresses, and the second those of the copies and the numbers.
         self._addresses = ffi.new("uint64_t[]", 2 * self.size)
-        self._given = [0] * self.size
+        self._given: list[int] = [0] * self.size
         self._usable, self._moved = True, False
         extents: tuple[list[Any], list[Any]] = [], []
         twins: dict[Hashable, int] = {}
@@ -173,8 +173,9 @@ class PreparedCall:
                 twin = twins.setdefault((slot.position, array.shape, array.strides, array.itemsize), len(twins))
                 alignment = 1 if slot.copied else array.itemsize
                 extents[slot.parameter.is_output].append((slot.index, begin - address, end - address, alignment, twin))
+        self._extents: list[Any]
         self._extents = [item for side in extents for item in (ffi.new("AscendstepExtent[]", side), len(side))]
-        self._layouts = {name: _layout_of(values[name]) for name in self._indices}
+        self._layouts: dict[str, ListLayout | None] = {name: _layout_of(values[name]) for name in self._indices}
         if self.device.shares_host_memory:
             for numbers in self._numbers:
                 self._bind(numbers.in_place)
@@ -213,6 +214,7 @@ class PreparedCall:
                 staged |= numbers.in_place
         if self._pair.foreign:
             in_place = [slot for slot in self._slots if not slot.copied]
+            tensors: dict[Slot, Any]
             tensors = {slot: slot.operands(values)[1].in_place(self.device, "read") for slot in in_place} | staged
             for executor in [plan.plan_once(tensors, self._attributes) for plan in self._plans]:
                 executor.launch(stream)

@@ -76,7 +76,8 @@ def take(signature: Signature, values: Mapping[str, Any]) -> tuple[dict[str, ran
     """
     indices: dict[str, range] = {}
     taken: Taken = {}
-    numbers, dtypes, start = [], [], 0
+    dtypes: list[np.dtype[Any]] = []
+    numbers, start = [], 0
     for parameter in signature.tensors:
         name, value = parameter.python, values[parameter.python]
         is_list = parameter.type == "tensors" and value is not None
