@@ -37,6 +37,7 @@ cases:
   - {name: every_core, shape: [701, 1003]}
   - {name: transposed, shape: [5, 67], layout: transposed}
   - {name: special_values, shape: [4099], special: true}
+  - {name: several_steps, shape: [5, 67], calls: 3}
 verify:
   vendor: {float16: 2}
   random:

@@ -44,6 +44,7 @@ cases:
   - {name: drop_all, shape: [300], set: {prob: 1}}
   - {name: negative_seed_and_offset, shape: [4099], set: {seed: -7, offset: -4}}
   - {name: every_core, shape: [701, 1003]}
+  - {name: several_steps, shape: [5, 67], calls: 3}
 verify:
   vendor: {uint8: statistics}
   random:

@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 from ascendstep import golden, ops
+from ascendstep.launch.call import forget_calls
+from ascendstep.launch.plan import Plan
+from ascendstep.launch.prepared import PreparedCall
 from ascendstep.verification.cases.case import Case, our_operators, standard_cases
 from ascendstep.verification.running.inputs import make_arguments
 from ascendstep.verification.running.judge import judge
@@ -12,9 +15,13 @@ from ascendstep.verification.running.targets import Device, Golden
 OPERATORS = our_operators()
 
 
-def compare(case):
+def compare(case, device="cpu"):
     arguments = make_arguments(case)
-    return judge(case, arguments, Golden().run(case, arguments), Device("cpu").run(case, arguments), vendor=False)
+    return judge(case, arguments, Golden().run(case, arguments), Device(device).run(case, arguments), vendor=False)
+
+
+def several_steps(operator):
+    return next(case for case in standard_cases(OPERATORS[operator]) if case.name == "several_steps")
 
 
 def passes(case):
@@ -97,11 +104,30 @@ def test_a_standard_case_catches(operator, dtype, fault, monkeypatch):
 
 @pytest.mark.parametrize("stale", ["grads", "lr"])
 def test_several_steps_catch_an_input_that_is_read_at_its_old_address(stale, monkeypatch):
-    case = next(case for case in standard_cases(OPERATORS["multi_adam_w"]) if case.name == "several_steps")
+    case = several_steps("multi_adam_w")
     first = {}
     plant(monkeypatch, "multi_adam_w", lambda real, k: real(**{**k, stale: first.setdefault(stale, k[stale])}))
     failed = [comparison.name for comparison in compare(case) if not comparison.passed]
     assert failed[0] == "weights[0] after call 2"
+
+
+@pytest.mark.parametrize("device", ["cpu", "sim"])
+@pytest.mark.parametrize("operator", OPERATORS)
+def test_several_steps_launch_one_prepared_call(operator, device, monkeypatch):
+    case, launched, launch = several_steps(operator), [], PreparedCall.launch
+    monkeypatch.setattr(PreparedCall, "launch", lambda call, *rest: (launched.append(call), launch(call, *rest)))
+    assert all(comparison.passed for comparison in compare(case, device))
+    assert launched == [launched[0]] * case.calls
+
+
+@pytest.mark.parametrize("device", ["cpu", "sim"])
+@pytest.mark.parametrize("operator", ["multi_adam_w", "multi_sgd", "multi_norm", "shampoo_update", "dropout_do_mask"])
+def test_several_steps_catch_an_executor_that_keeps_its_addresses(operator, device, monkeypatch, request):
+    forget_calls()
+    request.addfinalizer(forget_calls)
+    monkeypatch.setattr(Plan, "rebind", lambda plan: None)
+    failed = [comparison.name for comparison in compare(several_steps(operator), device) if not comparison.passed]
+    assert failed[0].endswith("after call 2")
 
 
 def test_the_tolerance_does_not_follow_what_an_output_held(monkeypatch):
