@@ -97,6 +97,11 @@ def test_json(indent):
         read('{"op": "apply_adam_w",\n}', "cases.json")
 
 
+def test_an_escaped_emoji_in_json_is_one_character():
+    [case] = read(json.dumps({"name": "🔥", "op": "dropout_do_mask", "dtype": "fp32", "shape": [3]}), "cases.json")
+    assert case.name == "🔥"
+
+
 @pytest.mark.parametrize("gap", ["", "\n", ",,\nThe optimizers,,\n"])
 def test_a_sheet_of_several_tables(gap):
     first, *others = read(f"op,shape,dtype\ndropout_do_mask,33,fp32\n{gap}{CSV}", "cases.csv")

@@ -72,7 +72,8 @@ class _Converter:
         if depth > MAX_DEPTH or self._values > MAX_VALUES:
             raise LineError(line, _TOO_DEEP if depth > MAX_DEPTH else f"aliases expand to {_TOO_MANY}")
         if isinstance(node, yaml.ScalarNode):
-            return Node(node.value.strip(), line)
+            # JSON escapes an emoji as two halves, which PyYAML leaves apart.
+            return Node(node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip(), line)
         if isinstance(node, yaml.SequenceNode):
             return Node([self.convert(item, depth + 1) for item in node.value], line)
         merged: dict[str, Node] = {}
