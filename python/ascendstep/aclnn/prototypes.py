@@ -37,7 +37,7 @@ _FIRST_PHASE = re.compile(rf"\baclnnStatus\s+(\w+){_SUFFIX}\s*\(([^(){{}};]*)\)"
 class Argument:
     name: str
     type: str
-    """As cffi spells it: `aclTensor *`, `int64_t`, `_Bool`."""
+    """The C type as cffi spells it: `aclTensor *`, `int64_t`, `_Bool`."""
     const: bool
 
     def __str__(self) -> str:
@@ -50,7 +50,7 @@ class Argument:
 
     @property
     def is_output(self) -> bool:
-        """Whether it is a tensor to be written, going by `const` and by CANN's naming of in-place ones, xRef."""
+        """True for a tensor that is written, going by `const` and by CANN's naming of in-place ones, xRef."""
         named = re.search(r"Ref$", self.name)
         return self.kind in ("tensor", "tensors") and (not self.const or bool(named))
 
@@ -60,11 +60,11 @@ class Prototype:
     name: str
     """The second phase's name, such as aclnnAdd."""
     arguments: Sequence[Argument]
-    """Without the workspace size and the executor."""
+    """The parameters of phase one, without the workspace size and the executor."""
 
 
 def declarations(text: str) -> Iterator[tuple[str, str]]:
-    """Each operator that `text` declares, with the parameter list of its first phase."""
+    """Finds each operator that `text` declares, with the parameter list of its first phase."""
     # cffi's parser takes no carriage return.
     return ((found[1], " ".join(found[2].split())) for found in _FIRST_PHASE.finditer(_COMMENT.sub(" ", text)))
 

@@ -1,4 +1,4 @@
-"""What this machine has of what ascendstep can use, and the next step where something is missing."""
+"""Checks this machine for all that ascendstep can use, and names the next step for anything that is missing."""
 
 from __future__ import annotations
 

@@ -20,7 +20,7 @@ class Probe:
     expected: list[float]
 
     def run(self, device: Device) -> str | None:
-        """What went wrong, if anything."""
+        """Returns what went wrong, if anything did."""
         try:
             result = self.compute(device)
         except Error as error:

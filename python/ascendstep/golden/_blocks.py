@@ -21,7 +21,7 @@ def as_matrix(tensor: Array) -> Array:
 def blocks(
     matrix: Array, left: Array, right: Array, block_size: int
 ) -> Iterator[tuple[tuple[slice, slice], Array, Array]]:
-    """Where each block lies, and views of its two sides."""
+    """Yields each block's place in the matrix, and views of its two sides."""
     rows, columns = matrix.shape
     size = block_size or max(rows, columns, 1)
 

@@ -29,7 +29,7 @@ def gradient_factor(
     maximize: bool,
     norm_eps: float = 1e-6,
 ) -> np.float32 | None:
-    """What multiplies each gradient, or None if the step is skipped."""
+    """Returns the factor for each gradient, or None if the step is skipped."""
     if is_set(found_inf) or (sums is not None and not np.isfinite(sums).all()):
         return None
     factor = np.float32(1) / scalar(1 if grad_scale is None else grad_scale)

@@ -1,1 +1,1 @@
-"""From the caller's tensors to an enqueued kernel."""
+"""Turns the caller's tensors into an enqueued kernel."""

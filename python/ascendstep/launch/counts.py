@@ -1,4 +1,4 @@
-"""What the host has asked of a simulated device. On CANN, plans take host memory, and large arguments take time."""
+"""Counts the host's requests to a simulated device. On CANN, plans take host memory and large arguments time."""
 
 from __future__ import annotations
 

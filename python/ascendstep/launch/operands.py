@@ -22,7 +22,7 @@ from ascendstep.runtime.torch_arrays import from_torch, is_torch
 
 
 class Redirected(NamedTuple):
-    """In place of an updated tensor: start from `source`, leave that alone, and put the result in `out`."""
+    """Stands for an updated tensor whose result goes to `out`, so that `source` is only read."""
 
     source: Any
     out: Any
@@ -37,7 +37,7 @@ class Operand(abc.ABC):
     dtype: np.dtype[Any]
     device: Device | None = None
     needs_default_stream = False
-    """Whether its framework orders its work, and reuses its memory, by that stream."""
+    """True if the tensor's framework orders its work, and reuses its memory, by the default stream."""
 
     @abc.abstractmethod
     def footprint(self) -> NDArray[Any]:

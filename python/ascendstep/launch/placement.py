@@ -12,7 +12,7 @@ from ascendstep.runtime.streams import Stream
 
 
 def place(operands: Sequence[Operand], device: Device | str | None, stream: Stream | None) -> tuple[Device, Stream]:
-    """Where a call on these operands runs."""
+    """Chooses where a call on these operands runs."""
     _check_type(stream)
     placed = [operand for operand in operands if operand.device is not None]
     # To torch, plain "npu" is whichever card is current.

@@ -24,7 +24,7 @@ class Numbers:
         self._names = [slot.name for slot in slots]
         self._array = np.empty(len(slots), slots[0].dtype)
         self.in_place = self._tensors(Memory(device, address_of(self._array), self._array.nbytes))
-        """What a kernel reads, on a device that shares the host's memory."""
+        """The memory that a kernel reads, on a device that shares the host's memory."""
 
     def write(self, values: Mapping[str, Any]) -> None:
         self._array[:] = [x if type(x := values[name]) is float else as_float(name, x) for name in self._names]

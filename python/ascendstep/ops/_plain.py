@@ -1,4 +1,4 @@
-"""What the generated functions call."""
+"""Runs an operator for its generated function."""
 
 from __future__ import annotations
 

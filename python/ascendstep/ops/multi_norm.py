@@ -15,7 +15,7 @@ from ascendstep.runtime.streams import Stream
 from ascendstep.runtime.tensor import Tensor
 from ascendstep.spec import specs
 
-# What the second of the two sums counts in.
+# The second of the two sums is in this unit.
 SECOND_SUM_UNIT = 2.0**168
 
 

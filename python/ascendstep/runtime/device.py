@@ -67,7 +67,7 @@ class Device:
 
     @property
     def default_stream(self) -> Stream:
-        """Where work goes unless a call names a stream."""
+        """The stream that work goes to unless a call names another."""
         return self._own_stream
 
     def synchronize(self) -> None:

@@ -14,7 +14,7 @@ _libc = _ffi.dlopen(None)
 
 
 def prefer_huge_pages(address: int, nbytes: int) -> None:
-    """For memory that is yet to be touched. Faulting it in 4 KiB at a time takes several times as long as a kernel."""
+    """Asks for huge pages for untouched memory. Faulting it in by 4 KiB takes several times as long as a kernel."""
     if nbytes >= _LEAST_BYTES:
         skipped = -address % mmap.PAGESIZE
         _libc.madvise(address + skipped, nbytes - skipped, mmap.MADV_HUGEPAGE)  # type: ignore[attr-defined]

@@ -98,7 +98,7 @@ class Npu(Device):
         return self.runtime.vendor_operators
 
     def why_not(self, spec: Spec) -> str | None:
-        """What keeps our kernel from running on this card, and the next step."""
+        """Says why our kernel cannot run on this card, and what to do next."""
         chip, package = chip_of(self.soc), self.runtime.package
         if chip is None:
             return f"our kernels are for Atlas A2 and A3, and this is an {self.soc}. Use device cpu."
@@ -116,7 +116,7 @@ def runtime() -> Runtime:
 
 @functools.cache
 def available() -> bool:
-    """Whether there is a card that CANN can reach."""
+    """True if there is a card that CANN can reach."""
     try:
         return runtime().card_count() > 0
     except DeviceError:

@@ -69,7 +69,7 @@ class Stream:
 
     @property
     def busy(self) -> bool:
-        """Whether there is work that nobody has waited for."""
+        """True if there is work that nobody has waited for."""
         return bool(self._in_use)
 
     def synchronize(self) -> None:

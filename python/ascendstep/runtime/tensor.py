@@ -80,7 +80,7 @@ class Tensor:
 
     @property
     def address(self) -> int:
-        """Of the first element."""
+        """The address of the first element."""
         return self.memory.address + self.offset * self.dtype.itemsize
 
     @property

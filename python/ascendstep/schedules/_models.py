@@ -21,7 +21,7 @@ class Found(NamedTuple):
 
     @property
     def is_setting(self) -> bool:
-        """Whether it is only a number, such as L2's coefficient, that DL4J stores as a FixedSchedule."""
+        """True if it is only a number, such as L2's coefficient, that DL4J stores as a FixedSchedule."""
         return not self.is_learning_rate and self.document["@class"] == _FIXED
 
     def __str__(self) -> str:

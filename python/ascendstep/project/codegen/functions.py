@@ -30,7 +30,7 @@ def handwritten(spec: Spec) -> list[str]:
 
 
 def parameters(spec: Spec, function: Function) -> tuple[list[Parameter], list[Parameter]]:
-    """Those that may be given by position, and the keyword-only ones."""
+    """Returns the parameters that may be given by position, and the keyword-only ones."""
     positional = [p for p in spec.parameters if p.is_required] + [spec.parameter(name) for name in function.positional]
     return positional, [parameter for parameter in spec.parameters if parameter not in positional]
 

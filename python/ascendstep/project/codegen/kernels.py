@@ -43,5 +43,5 @@ def field_type(parameter: Parameter) -> str:
 
 
 def field_value(parameter: Parameter) -> str:
-    """In terms of the entry point's parameters."""
+    """The field's initial value, in terms of the entry point's parameters."""
     return {"read": "{0}In", "write": "{0}Out", "update": "{{{0}In, {0}Out}}"}[parameter.access].format(parameter.stem)

@@ -35,7 +35,7 @@ PHASE_TWO = "void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, a
 
 
 def c_type(parameter: Parameter) -> str:
-    """In the public pair. As in CANN's own, a list is const even when its tensors are written."""
+    """The type in the public pair. As in CANN's own, a list is const even when its tensors are written."""
     return "aclTensor*" if parameter.type == "tensor" and parameter.is_output else C_TYPES[parameter.type]
 
 
