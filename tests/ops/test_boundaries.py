@@ -12,7 +12,16 @@ from ascendstep.runtime.devices import supported_instruction_sets
 from ascendstep.spec import specs
 from ascendstep.verification.comparison.work_split import GRANULE, MASK, VECTOR_CORES, Work
 from ascendstep.verification.running.targets import as_keywords
-from operator_calls import arguments_for, contents, main_dtype, operator_of, phase_one, run_pair, upload
+from operator_calls import (
+    arguments_for,
+    contents,
+    main_dtype,
+    operator_of,
+    phase_one,
+    run_pair,
+    small_arguments,
+    upload,
+)
 
 # Every operator that runs on the tile pipeline.
 OPERATORS = [name for name, spec in specs().items() if not spec.matrix_unit]
@@ -65,13 +74,18 @@ def as_list(value):
     return value if isinstance(value, list) else [value]
 
 
-def check(spec, dtype, shapes, device, guard=GUARD):
-    arguments = arguments_for(spec, dtype, shapes)
+def with_guards(spec, arguments, device, guard=GUARD):
     placed = dict(arguments)
     present = [parameter for parameter in spec.tensors if arguments[parameter.python] is not None]
     for parameter in present:
         tensors = [guarded(array, device, guard) for array in as_list(arguments[parameter.python])]
         placed[parameter.python] = tensors if parameter.type == "tensors" else tensors[0]
+    return placed
+
+
+def check(spec, dtype, shapes, device, guard=GUARD):
+    arguments = arguments_for(spec, dtype, shapes)
+    placed = with_guards(spec, arguments, device, guard)
     run_pair(spec, placed, device)
 
     names = [parameter.python for parameter in spec.tensors if parameter.is_output]
@@ -160,4 +174,17 @@ def test_the_same_bits_on_any_number_of_cores_and_any_instruction_set(name, dtyp
         placed = upload(arguments, device)
         run_pair(spec, placed, device)
         results.add(tuple(contents(placed)))
+    assert len(results) == 1
+
+
+@pytest.mark.parametrize("name", [name for name in specs() if name not in OPERATORS])
+def test_a_matrix_operator_stays_in_its_tensors_and_gives_the_same_bits_on_either_chip(name):
+    spec = specs()[name]
+    arguments = small_arguments(spec, main_dtype(spec))
+    results = set()
+    for device in ("sim:Ascend910B1", "sim:Ascend910B4"):
+        placed = with_guards(spec, arguments, device)
+        run_pair(spec, placed, device)
+        tensors = [as_list(placed[p.python]) for p in spec.tensors if placed[p.python] is not None]
+        results.add(tuple(unguarded(tensor).tobytes() for items in tensors for tensor in items))
     assert len(results) == 1
