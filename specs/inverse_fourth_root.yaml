@@ -107,6 +107,20 @@ cases:
   - {name: not_finite, shapes: [[2], [2]], set: {roots: 7, scales: [.inf, .nan]}}
   - {name: norm_overflows, shapes: [[2]], set: {roots: 7, statistics: {value: [1, 1.0e+30, 1.0e+30, 1], shape: [2, 2]}}}
   - {name: zero_diagonal, shapes: [[9]], set: {statistics: {value: 0, shape: [rows]}, eps: 0, ridges: 0.01}}
+  - {name: ridge_at_the_top, shapes: [[8], [1]], set: {statistics: {positive_definite: 1.2, shape: [rows, rows]}, eps: 0, ridges: 3}}
+  - {name: trace_overflows, shapes: [[33]], set: {scales: 1.0e+36}}
+  - name: many_iterations
+    shapes: [[3]]
+    set: {statistics: {value: [1, 0, 0, 0, 0.5, 0, 0, 0, 1.0e-20], shape: [3, 3]}, eps: 0}
+  - {name: nearly_blank, shapes: [[9], [9]], set: {due: 0, eps: 1.0e-4, roots: [9.5, 10], scales: 1.0e-4}}
+  - name: last_element_refreshed_early
+    shapes: [[8], [8], [8]]
+    set:
+      statistics: [{value: 1, shape: [8]}, {value: 1, shape: [8]}, {value: 1.0e-4, shape: [8]}]
+      roots: [10, 5, 10]
+      ridges: 0.01
+      due: 0
+      eps: 1.0e-4
   - {name: several_steps, shapes: [[9], [17]], calls: 3, set: {ridges: 0.01}}
 verify:
   scale: tensor
