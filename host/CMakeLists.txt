@@ -1,11 +1,11 @@
 # The host side of CANN: ACL, aclnn's descriptors and executor, and the op_host API.
 # A library links host_common and one of host_sim and host_cpu.
 
-file(GLOB common_sources CONFIGURE_DEPENDS acl/*.cpp aclnn/*.cpp)
+file(GLOB common_sources CONFIGURE_DEPENDS acl/*.cpp aclnn/*.cpp op_host/*.cpp)
 add_library(host_common OBJECT ${common_sources} ${PROJECT_SOURCE_DIR}/op_api/recent_error.cpp)
 target_include_directories(host_common PUBLIC include ${PROJECT_SOURCE_DIR}/ascendc/include ${PROJECT_SOURCE_DIR}/sim/include
                                               ${PROJECT_SOURCE_DIR}/op_api ${PROJECT_SOURCE_DIR}/cpu/include)
-target_link_libraries(host_common PUBLIC Threads::Threads blas)
+target_link_libraries(host_common PUBLIC Threads::Threads blas ${CMAKE_DL_LIBS})
 
 add_library(host_sim OBJECT backends/sim_devices.cpp backends/sim_memory.cpp)
 target_link_libraries(host_sim PUBLIC host_common)

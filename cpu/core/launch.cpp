@@ -20,6 +20,7 @@ void Stop(Violation violation) {
 }
 
 uint64_t TilingKey() { return threads::CurrentCore().tilingKey; }
+bool TilingKeyIs(uint64_t key, Caller) { return key == TilingKey(); }
 void DeclareKernelType(KernelMetaType) {}
 void AwaitAllCores(const Site&) { threads::Barrier(); }
 void AwaitCounters(const Site&, const Global&, const Local&, int32_t) { threads::Barrier(); }

@@ -52,7 +52,7 @@ Parameters InferOutputs(const DryCall& call) {
 }
 
 Tiling RunTiling(const DryCall& call, const char* socName) {
-    const Node node = ToNode(call, call.outputs.empty() ? InferOutputs(call) : call.outputs);
+    Node node = ToNode(call, call.outputs.empty() ? InferOutputs(call) : call.outputs);
     return CheckAndTile(FindOperator(call.opType), node, fe::PlatFormInfos::Of(SocNamed(socName))).value_or(Tiling{});
 }
 

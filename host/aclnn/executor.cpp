@@ -4,6 +4,7 @@
 #include "acl/context.h"
 #include "aclnn/opdev/op_errno.h"
 #include "aclnn/plan.h"
+#include "aclnn/project.h"
 #include "ascendstep/dry_run.h"
 #include "ascendstep/extensions.h"
 #include "blas.h"
@@ -121,11 +122,12 @@ aclnnStatus RebindListItem(const char* function, aclOpExecutor* handle, Side sid
 
 aclnnStatus PlanOperator(const char* opType, std::initializer_list<OperatorArgument> arguments, uint64_t* workspaceSize,
                          aclOpExecutor** executor) {
-    return Guard(opType, [&] {
+    return Guard(BareType(opType), [&] {
         Required(workspaceSize, "workspaceSize", ACLNN_ERR_PARAM_NULLPTR);
         Required(executor, "executor", ACLNN_ERR_PARAM_NULLPTR);
         const Operator& op = FindOperator(opType);
-        if (!op.kernel) Fail(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "no kernel is registered");
+        if (op.project->folder.empty() && !op.kernel.entry)
+            Fail(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "no kernel is registered");
         if (op.needsBlas && ascendstepBlasError()) Fail(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, ascendstepBlasError());
         const int32_t device = InRuntime(CurrentContext)->device;
         auto made = std::make_shared<Executor>();
@@ -140,10 +142,10 @@ aclnnStatus PlanOperator(const char* opType, std::initializer_list<OperatorArgum
 
 aclnnStatus LaunchOperator(const char* opType, void* workspace, uint64_t workspaceSize, aclOpExecutor* handle,
                            aclrtStream streamHandle) {
-    return Guard(opType, [&] {
+    return Guard(BareType(opType), [&] {
         const auto executor = FindExecutor(handle);
         const Plan& plan = *executor->plan;
-        if (plan.op->definition->type != opType) {
+        if (plan.op->definition->type != BareType(opType)) {
             Fail(ACLNN_ERR_PARAM_INVALID, "the executor is for ", plan.op->definition->type);
         }
         // Even a launch that fails uses it up, so that no caller has to wonder who frees it.

@@ -2,7 +2,9 @@
 
 #include "acl/failure.h"
 #include "acl/host_heap.h"
+#include "aclnn/host_values.h"
 #include "aclnn/opdev/op_errno.h"
+#include "aclnn/project.h"
 
 namespace ascendstep {
 namespace {
@@ -11,7 +13,7 @@ namespace {
 class Planner {
 public:
     Planner(const Operator& op, std::initializer_list<OperatorArgument> arguments, int32_t device, Addresses& addresses)
-        : next_(arguments.begin()), end_(arguments.end()), addresses_(addresses) {
+        : first_(arguments.begin()), next_(first_), end_(arguments.end()), addresses_(addresses) {
         plan_.op = &op;
         plan_.device = device;
     }
@@ -19,7 +21,15 @@ public:
     Plan Make() && {
         const ops::OpDef::Spec& def = *plan_.op->definition;
         node_.type = def.type.c_str();
-        for (const ops::OpParamDef& input : def.inputs) AddToSide(node_.inputs, ReadTensors(input, true));
+        for (const ops::OpParamDef& input : def.inputs) {
+            if (SkipOmitted()) {
+                AddToSide(node_.inputs, {false, plan_.operands.size(), 0});
+            } else if (input.spec.passing == ops::OpParamDef::Passing::kTensor) {
+                AddToSide(node_.inputs, ReadTensors(input, true));
+            } else {
+                AddHostInput(input.spec);
+            }
+        }
         std::vector<gert::RuntimeAttrs::Value> attributes;
         for (const ops::OpAttrDef& attribute : def.attributes) attributes.push_back(ReadAttribute(attribute.spec));
         node_.attributes = gert::RuntimeAttrs(std::move(attributes));
@@ -32,6 +42,7 @@ public:
         if (next_ != end_) Fail(ACLNN_ERR_INNER, "there are more arguments than the OpDef declares");
         plan_.tiling = CheckAndTile(*plan_.op, node_, backend::Platform(plan_.device));
         if (plan_.tiling) {
+            plan_.kernel = FindKernel(*plan_.op, plan_.tiling->combination, plan_.tiling->key);
             LayOutWorkspace();
             CountArgumentBytes();
         }
@@ -44,6 +55,12 @@ private:
         const T* argument = next_ == end_ ? nullptr : std::get_if<T>(next_++);
         if (!argument) Fail(ACLNN_ERR_INNER, "the argument for ", name, " is missing, or not of its declared kind");
         return *argument;
+    }
+
+    bool SkipOmitted() {
+        const bool omitted = next_ != end_ && std::holds_alternative<Omitted>(*next_);
+        next_ += omitted;
+        return omitted;
     }
 
     KernelParameter ReadTensors(const ops::OpParamDef& parameter, bool isInput) {
@@ -66,7 +83,8 @@ private:
             if (!layout.IsDense() && !(isInput && parameter.spec.autoContiguous)) {
                 Fail(ACLNN_ERR_PARAM_INVALID, "it is strided, which only an AutoContiguous input may be");
             }
-            plan_.operands.push_back({&parameter, relativeIndex, tensor->GetViewShape(), std::move(layout)});
+            plan_.operands.push_back(
+                {&parameter, relativeIndex, tensor->GetViewShape(), std::move(layout), tensor->GetDataType()});
         } catch (const Failure& failure) {
             Fail(failure.status, TensorName(parameter, relativeIndex), ": ", failure.what());
         }
@@ -74,7 +92,7 @@ private:
         addresses_.push_back(tensor->GetData());
     }
 
-    void AddToSide(NodeSide& side, KernelParameter parameter) {
+    void AddToSide(NodeSide& side, const KernelParameter& parameter) {
         plan_.parameters.push_back(parameter);
         side.parameters.emplace_back(side.tensors.size(), parameter.count);
         for (size_t i = 0; i < parameter.count; ++i) {
@@ -82,6 +100,56 @@ private:
             side.tensors.push_back(
                 DescribeTensor(tensor.GetViewShape(), tensor.GetDataType(), tensor.GetStorageFormat()));
         }
+    }
+
+    template <typename Array>
+    std::optional<std::vector<aclScalar>> ReadArray(const std::string& name, ge::DataType itemType) {
+        const Array* array = Next<const Array*>(name);
+        if (!array) return std::nullopt;
+        std::vector<aclScalar> values;
+        for (size_t i = 0; i < array->Size(); ++i) {
+            if constexpr (std::is_same_v<Array, aclScalarList>) {
+                values.push_back(Required((*array)[i], name.c_str(), ACLNN_ERR_PARAM_NULLPTR));
+            } else {
+                values.emplace_back(&(*array)[i], itemType);
+            }
+        }
+        return values;
+    }
+
+    std::optional<std::vector<aclScalar>> ReadHostValues(const ops::OpParamDef::Spec& input) {
+        using Passing = ops::OpParamDef::Passing;
+        if (input.passing == Passing::kScalar) {
+            const aclScalar* scalar = Next<const aclScalar*>(input.name);
+            return scalar ? std::optional(std::vector{*scalar}) : std::nullopt;
+        }
+        if (input.passing == Passing::kScalarList) return ReadArray<aclScalarList>(input.name, ge::DT_UNDEFINED);
+        if (input.scalarType == ge::DT_FLOAT) return ReadArray<aclFloatArray>(input.name, ge::DT_FLOAT);
+        if (input.scalarType == ge::DT_BOOL) return ReadArray<aclBoolArray>(input.name, ge::DT_BOOL);
+        return ReadArray<aclIntArray>(input.name, ge::DT_INT64);
+    }
+
+    // The dtype that To() names, if any.
+    ge::DataType HostType(const ops::OpParamDef::Spec& input) const {
+        const std::deque<ops::OpParamDef>& inputs = plan_.op->definition->inputs;
+        for (size_t i = 0; i < inputs.size() && first_ + i < end_; ++i) {
+            if (inputs[i].spec.name != input.scalarTypeOf) continue;
+            const auto* list = std::get_if<const aclTensorList*>(first_ + i);
+            const auto* tensor =
+                list && *list && (*list)->Size() ? (*list)->GetData() : std::get_if<const aclTensor*>(first_ + i);
+            if (tensor && *tensor) return (*tensor)->GetDataType();
+        }
+        return input.scalarType;
+    }
+
+    void AddHostInput(const ops::OpParamDef::Spec& input) {
+        const auto values = ReadHostValues(input);
+        const bool given = values && (!values->empty() || input.option != ops::OPTIONAL);
+        plan_.parameters.push_back({false, plan_.operands.size(), 0});
+        node_.inputs.parameters.emplace_back(node_.inputs.tensors.size(), given);
+        if (!given) return;
+        node_.inputs.tensors.push_back(HostTensor(*values, HostType(input)));
+        plan_.parameters.back().hostValues = node_.inputs.tensors.back().hostValues;
     }
 
     template <typename Array>
@@ -94,13 +162,19 @@ private:
 
     gert::RuntimeAttrs::Value ReadAttribute(const ops::OpAttrDef::Spec& attribute) {
         const gert::RuntimeAttrs::Value& declared = attribute.defaultValue;
+        if (SkipOmitted()) return declared;
         if (std::holds_alternative<bool>(declared)) return Next<bool>(attribute.name);
         if (std::holds_alternative<int64_t>(declared)) return Next<int64_t>(attribute.name);
         if (std::holds_alternative<float>(declared)) return static_cast<float>(Next<double>(attribute.name));
         if (std::holds_alternative<gert::TypedContinuousVector<float>>(declared)) {
             return ReadList<aclFloatArray>(attribute);
         }
-        return ReadList<aclIntArray>(attribute);
+        if (std::holds_alternative<gert::TypedContinuousVector<bool>>(declared))
+            return ReadList<aclBoolArray>(attribute);
+        if (!std::holds_alternative<std::string>(declared)) return ReadList<aclIntArray>(attribute);
+        const char* text = Next<const char*>(attribute.name);
+        if (!text && attribute.option == ops::OPTIONAL) return declared;
+        return std::string(&Required(text, attribute.name.c_str(), ACLNN_ERR_PARAM_NULLPTR));
     }
 
     void LayOutWorkspace() {
@@ -126,6 +200,7 @@ private:
         plan_.argumentBytes = words * sizeof(uint64_t) + AlignUp(plan_.tiling->data.size(), sizeof(uint64_t));
     }
 
+    const OperatorArgument* first_;
     const OperatorArgument* next_;
     const OperatorArgument* end_;
     Addresses& addresses_;

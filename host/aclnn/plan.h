@@ -16,6 +16,7 @@ struct Operand {
     size_t relativeIndex;
     gert::Shape shape;
     Layout layout;
+    ge::DataType dataType;
     bool written = false;
     // Where in the workspace a strided operand has its dense copy.
     size_t stagingOffset = 0;
@@ -26,6 +27,8 @@ struct KernelParameter {
     bool isList;
     size_t first;
     size_t count;
+    // In place of operands, for an input that the caller gave on the host.
+    std::vector<uint64_t> hostValues = {};
 };
 
 struct Plan {
@@ -36,6 +39,7 @@ struct Plan {
     std::vector<KernelParameter> parameters;
     // None if there is nothing to launch.
     std::optional<Tiling> tiling;
+    Kernel kernel;
     size_t workspaceBytes = 0;
     // The size of the launch's arguments on CANN.
     size_t argumentBytes = 0;

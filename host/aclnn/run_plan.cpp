@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "acl/failure.h"
+#include "aclnn/host_values.h"
 #include "aclnn/plan.h"
 #include "blas.h"
 
@@ -34,16 +35,29 @@ void SetArguments(const Plan& plan, const std::vector<uint8_t*>& dense, backend:
     for (const KernelParameter& parameter : plan.parameters) {
         descriptorStarts.push_back(words.size());
         if (parameter.isList) AppendListDescriptor(plan, parameter, dense, words);
+        words.insert(words.end(), parameter.hostValues.begin(), parameter.hostValues.end());
+    }
+    // The kernel writes a rank and up to eight dimensions for each output whose shape it computes.
+    const size_t shapesStart = words.size();
+    for (const ops::OpParamDef& output : plan.op->definition->outputs) {
+        if (output.spec.shapeIsComputed) words.resize(words.size() + 12);
     }
     for (size_t i = 0; i < plan.parameters.size(); ++i) {
         const KernelParameter& parameter = plan.parameters[i];
         auto* descriptor = reinterpret_cast<uint8_t*>(words.data() + descriptorStarts[i]);
-        call.arguments.push_back(parameter.count == 0 ? nullptr
-                                 : parameter.isList   ? descriptor
-                                                      : dense[parameter.first]);
+        const bool isOnHost = !parameter.hostValues.empty() || (parameter.isList && parameter.count > 0);
+        call.arguments.push_back(isOnHost ? descriptor : parameter.count > 0 ? dense[parameter.first] : nullptr);
     }
+    if (words.size() > shapesStart) call.arguments.push_back(reinterpret_cast<uint8_t*>(words.data() + shapesStart));
     call.arguments.push_back(call.workspace);
     call.arguments.push_back(reinterpret_cast<uint8_t*>(words.data()));
+}
+
+void FillWithInitialValue(const Operand& operand, uint8_t* dense) {
+    const size_t itemBytes = ge::GetSizeByDataType(operand.dataType);
+    uint8_t item[sizeof(uint64_t)];
+    StoreScalar(aclScalar(&*operand.parameter->spec.initialValue, ge::DT_UINT64), operand.dataType, item);
+    for (size_t at = 0; at < operand.layout.DenseBytes(); at += itemBytes) std::memcpy(dense + at, item, itemBytes);
 }
 
 }  // namespace
@@ -52,7 +66,7 @@ void RunPlan(const Plan& plan, const Addresses& addresses, void* workspace) {
     const Tiling& tiling = *plan.tiling;
     const int32_t device = plan.device;
     const char* name = plan.op->definition->type.c_str();
-    backend::KernelCall call{name, plan.op->kernel, device, tiling.blockDim, tiling.key, {}, nullptr, 0, {}};
+    backend::KernelCall call{name, plan.kernel, device, tiling.blockDim, tiling.key, {}, nullptr, 0, {}};
     std::vector<uint8_t*> given(addresses.size()), dense(addresses.size());
     try {
         CheckAddresses(plan, addresses, false);
@@ -68,6 +82,9 @@ void RunPlan(const Plan& plan, const Addresses& addresses, void* workspace) {
         }
     } catch (const Failure& failure) {
         Fail(ACL_ERROR_RT_AICORE_EXCEPTION, name, " lost a tensor or its workspace before it ran: ", failure.what());
+    }
+    for (size_t i = 0; i < addresses.size(); ++i) {
+        if (plan.operands[i].parameter->spec.initialValue) FillWithInitialValue(plan.operands[i], dense[i]);
     }
     SetArguments(plan, dense, call);
     // The simulator's cores take turns, so it has one product under way at a time.

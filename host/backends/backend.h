@@ -9,21 +9,6 @@
 #include "ascendstep/soc.h"
 #include "tiling/platform/platform_ascendc.h"
 
-// What a tiling function knows of its device.
-class fe::PlatFormInfos {
-public:
-    // Null on `cpu`.
-    const ascendstep::Soc* soc;
-    uint32_t matrixCores;
-    uint32_t vectorCores;
-    uint32_t systemWorkspaceBytes;
-
-    static PlatFormInfos Of(const ascendstep::Soc& soc) {
-        return {&soc, soc.matrixCores, soc.vectorCores, ascendstep::kSystemWorkspaceBytes};
-    }
-    const char* Name() const { return soc ? soc->name : "CPU"; }
-};
-
 namespace ascendstep::backend {
 
 // Whether device memory is apart from the host's, and work waits in its stream until something needs it.
@@ -57,7 +42,7 @@ uint8_t* AccessWorkspace(int32_t device, void* address, size_t bytes);
 
 struct KernelCall {
     const char* name;
-    KernelEntry entry;
+    Kernel kernel;
     int32_t device;
     uint32_t blockDim;
     uint64_t tilingKey;

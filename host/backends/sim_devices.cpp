@@ -90,7 +90,8 @@ void Run(KernelCall& call) {
     launch.tilingKey = call.tilingKey;
     launch.workspace = call.workspace;
     launch.workspaceBytes = call.workspaceBytes;
-    launch.kernel = [&] { call.entry(call.arguments.data()); };
+    launch.autoSync = call.kernel.autoSync;
+    launch.kernel = [&] { call.kernel.entry(call.arguments.data()); };
     if (const auto report = sim::Run(launch)) throw Failure(ACL_ERROR_RT_AICORE_EXCEPTION, *report);
 }
 

@@ -24,9 +24,9 @@ std::string_view Variable(const char* name) {
 
 }  // namespace
 
-Switches::Switches() {
+Switches::Switches(const sim::Launch& launch) {
     const std::string_view automatic = Variable("ASCENDSTEP_AUTO_SYNC");
-    autoSync = automatic == "1";
+    autoSync = automatic.empty() ? launch.autoSync : automatic == "1";
     if (!autoSync && !automatic.empty() && automatic != "0") fault = "ASCENDSTEP_AUTO_SYNC must be 0 or 1";
 
     const std::string_view ignored = Variable("ASCENDSTEP_IGNORE_SYNC");
@@ -39,7 +39,7 @@ Switches::Switches() {
 }
 
 Grid::Grid(const sim::Launch& toRun, timing::Recording* toFill)
-    : launch(toRun), recording(toFill), coresPerBlock_(toRun.coresPerBlock) {}
+    : launch(toRun), recording(toFill), switches(toRun), coresPerBlock_(toRun.coresPerBlock) {}
 
 std::optional<std::string> Grid::Run() {
     if (switches.fault) return switches.fault;
@@ -52,7 +52,22 @@ std::optional<std::string> Grid::Run() {
         if (seat.thread.joinable()) seat.thread.join();
     }
     if (isOutOfMemory_) throw std::bad_alloc();
+    if (lastKeyTest_ && !isKeyHandled_ && !HasFailed()) {
+        try {
+            Fail(rule::kMisuse, *lastKeyTest_,
+                 {"is the last test of the tiling key, and none matched ", launch.tilingKey},
+                 {"give that key a branch: CANN compiles the kernel only for the keys that it names"});
+        } catch (const Violation& violation) {
+            Report(0, violation);
+        }
+    }
     return report_;
+}
+
+bool Grid::TestKey(const Site& site, uint64_t key) {
+    lastKeyTest_ = site;
+    isKeyHandled_ = isKeyHandled_ || key == launch.tilingKey;
+    return key == launch.tilingKey;
 }
 
 void Grid::RunCore(uint32_t index) noexcept {

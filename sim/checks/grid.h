@@ -21,7 +21,7 @@ namespace ascendstep::aicore {
 
 // From the environment, as it is when the launch starts.
 struct Switches {
-    Switches();
+    explicit Switches(const sim::Launch& launch);
 
     bool autoSync;
     const char* ignoredSync = nullptr;
@@ -35,6 +35,7 @@ public:
 
     std::optional<std::string> Run();
     void SyncAll(const Site& site, uint32_t core);
+    bool TestKey(const Site& site, uint64_t key);
     void DeclareType(KernelMetaType type);
     // A kernel that uses Matmul and declares no type has two vector cores in each block.
     void RequireMatrixCores(const Site& site);
@@ -70,6 +71,8 @@ private:
 
     uint32_t coresPerBlock_;
     std::optional<KernelMetaType> type_;
+    std::optional<Site> lastKeyTest_;
+    bool isKeyHandled_ = false;
     uint32_t phase_ = 0;
     std::optional<uint32_t> endedCore_;
     std::optional<Site> pendingSync_;  // Where core 0 waits for the others.

@@ -7,6 +7,7 @@ namespace ascendstep::aicore {
 void Stop(Violation violation) { throw violation; }
 
 uint64_t TilingKey() { return Core::Current().grid.launch.tilingKey; }
+bool TilingKeyIs(uint64_t key, Caller caller) { return Core::Current().grid.TestKey({"TILING_KEY_IS", caller}, key); }
 void DeclareKernelType(KernelMetaType type) { Core::Current().grid.DeclareType(type); }
 
 void AwaitAllCores(const Site& site) {

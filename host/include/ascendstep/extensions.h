@@ -26,6 +26,10 @@ ACL_FUNC_VISIBILITY uint64_t ascendstepTakeLargestArguments(void);
 ACL_FUNC_VISIBILITY aclError ascendstepGetTiling(aclOpExecutor* executor, uint32_t* blockDim, void* data,
                                                  size_t capacity);
 
+// Loads the host code that `ascendstep build` put in `folder`, and describes its operators in JSON. The text lasts
+// until the thread's next call.
+ACL_FUNC_VISIBILITY aclError ascendstepDescribeProject(const char* folder, const char** description);
+
 #ifdef __cplusplus
 }
 #endif

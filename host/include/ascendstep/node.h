@@ -3,13 +3,12 @@
 
 #include <vector>
 
-#include "exe_graph/runtime/compute_node_info.h"
 #include "exe_graph/runtime/runtime_attrs.h"
-#include "exe_graph/runtime/storage_shape.h"
+#include "exe_graph/runtime/tensor.h"
 
 namespace ascendstep {
 
-struct NodeTensor : gert::StorageShape, gert::CompileTimeTensorDesc {};
+using NodeTensor = gert::Tensor;
 
 // The inputs, or the outputs. Each parameter of the OpDef has a run of the tensors, which may be empty.
 struct NodeSide {

@@ -15,6 +15,8 @@ struct Tiling {
     // What CANN's argument buffer leaves for tiling data.
     static constexpr size_t kMaxDataBytes = 8192;
 
+    // Which of the OpDef's combinations of dtypes and formats the call has.
+    size_t combination = 0;
     uint32_t blockDim = 0;
     uint64_t key = 0;
     uint32_t scheduleMode = 0;

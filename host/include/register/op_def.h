@@ -1,109 +1,158 @@
 // Declares an operator. The methods are CANN's; the `spec` members, which hold what they set, are the simulator's.
+// They are defined out of line because every operator project compiles this header.
 #pragma once
 
 #include <deque>
+#include <map>
+#include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "exe_graph/runtime/infer_datatype_context.h"
-#include "exe_graph/runtime/infer_shape_context.h"
-#include "exe_graph/runtime/tiling_context.h"
+#include "graph/operator.h"
+#include "register/op_impl_registry.h"
+
+#pragma GCC visibility push(default)
 
 namespace ops {
 
 enum Option { IGNORE = 0, OPTIONAL = 1, REQUIRED = 2, DYNAMIC = 3, VIRTUAL = 4 };
+enum class DependScope : uint32_t { ALL, TILING };
+enum class FollowType : uint32_t { ALL, DTYPE, FORMAT, SHAPE };
+enum class FormatCheckOption : uint32_t { DEFAULT, STRICT };
+enum class CommentSection : uint32_t { CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT };
 
 // Position i in the dtypes and formats of all parameters is one combination that the operator supports.
 class OpParamDef {
 public:
-    explicit OpParamDef(const char* name) { spec.name = name; }
+    explicit OpParamDef(const char* name);
 
-    OpParamDef& ParamType(Option option) { return Set(spec.option, option); }
-    OpParamDef& DataType(std::vector<ge::DataType> types) { return Set(spec.dataTypes, std::move(types)); }
-    OpParamDef& Format(std::vector<ge::Format> formats) { return Set(spec.formats, std::move(formats)); }
-    // Only graph mode reads these formats.
-    OpParamDef& UnknownShapeFormat(std::vector<ge::Format>) { return *this; }
-    OpParamDef& AutoContiguous() { return Set(spec.autoContiguous, true); }
+    OpParamDef& ParamType(Option option);
+    OpParamDef& DataType(std::vector<ge::DataType> types);
+    OpParamDef& Format(std::vector<ge::Format> formats);
+    // Each item of these goes with every combination of the other parameters.
+    OpParamDef& DataTypeList(std::vector<ge::DataType> types);
+    OpParamDef& FormatList(std::vector<ge::Format> formats);
+    OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL);
+    OpParamDef& AutoContiguous();
+    // The kernel gets a strided tensor as it is, which the simulator refuses.
+    OpParamDef& IgnoreContiguous() { return *this; }
+    // The caller passes these three kinds of input as values on the host.
+    OpParamDef& ValueDepend(Option option, DependScope scope = DependScope::ALL);
+    OpParamDef& Scalar();
+    OpParamDef& ScalarList();
+    OpParamDef& To(ge::DataType type);
+    OpParamDef& To(const char* input);
+    // An output starts filled with this.
+    OpParamDef& InitValue(uint64_t value);
+    OpParamDef& OutputShapeDependOnCompute();
+    OpParamDef& Version(uint32_t version);
+    // Only graph mode and documents read these.
+    OpParamDef& UnknownShapeFormat(const std::vector<ge::Format>&) { return *this; }
+    OpParamDef& Comment(const char*) { return *this; }
+
+    enum class Passing { kTensor, kArray, kScalar, kScalarList };
 
     struct Spec {
         std::string name;
         Option option = REQUIRED;
         std::vector<ge::DataType> dataTypes;
         std::vector<ge::Format> formats;
+        bool crossesDataTypes = false;
+        bool crossesFormats = false;
+        std::string dataTypeFollows;
+        std::string formatFollows;
         bool autoContiguous = false;
+        Passing passing = Passing::kTensor;
+        ge::DataType scalarType = ge::DT_UNDEFINED;
+        std::string scalarTypeOf;
+        std::optional<uint64_t> initialValue;
+        bool shapeIsComputed = false;
+        uint32_t version = 0;
     } spec;
-
-private:
-    template <typename T>
-    OpParamDef& Set(T& field, T value) {
-        field = std::move(value);
-        return *this;
-    }
 };
 
-// An aclnn call passes every scalar attribute, so only the default of a list, which may be null, is ever used.
 class OpAttrDef {
 public:
-    explicit OpAttrDef(const char* name) { spec.name = name; }
+    explicit OpAttrDef(const char* name);
 
-    OpAttrDef& AttrType(Option option) {
-        spec.option = option;
-        return *this;
-    }
-    OpAttrDef& Bool(bool value = false) { return SetDefault(value); }
-    OpAttrDef& Int(int64_t value = 0) { return SetDefault(value); }
-    OpAttrDef& Float(float value = 0) { return SetDefault(value); }
-    OpAttrDef& ListInt(std::vector<int64_t> value = {}) { return SetDefault(gert::TypedContinuousVector(value)); }
-    OpAttrDef& ListFloat(std::vector<float> value = {}) { return SetDefault(gert::TypedContinuousVector(value)); }
+    OpAttrDef& AttrType(Option option);
+    OpAttrDef& Bool(bool value = false);
+    OpAttrDef& Int(int64_t value = 0);
+    OpAttrDef& Float(float value = 0);
+    OpAttrDef& String(const char* value = "");
+    OpAttrDef& ListBool(const std::vector<bool>& value = {});
+    OpAttrDef& ListInt(const std::vector<int64_t>& value = {});
+    OpAttrDef& ListFloat(const std::vector<float>& value = {});
+    OpAttrDef& Version(uint32_t version);
+    OpAttrDef& Comment(const char*) { return *this; }
 
     struct Spec {
         std::string name;
         Option option = REQUIRED;
         gert::RuntimeAttrs::Value defaultValue;
+        uint32_t version = 0;
     } spec;
+};
 
-private:
-    OpAttrDef& SetDefault(gert::RuntimeAttrs::Value value) {
-        spec.defaultValue = std::move(value);
-        return *this;
-    }
+// What differs on one kind of chip.
+class OpAICoreConfig {
+public:
+    explicit OpAICoreConfig(const char* soc = "");
+    OpAICoreConfig(const OpAICoreConfig&);
+    OpAICoreConfig& operator=(const OpAICoreConfig&);
+    ~OpAICoreConfig();
+
+    OpParamDef& Input(const char* name);
+    OpParamDef& Output(const char* name);
+    OpAICoreConfig& ExtendCfgInfo(const char* key, const char* value);
+    // Only graph mode reads these.
+    OpAICoreConfig& DynamicCompileStaticFlag(bool) { return *this; }
+    OpAICoreConfig& DynamicFormatFlag(bool) { return *this; }
+    OpAICoreConfig& DynamicRankSupportFlag(bool) { return *this; }
+    OpAICoreConfig& DynamicShapeSupportFlag(bool) { return *this; }
+    OpAICoreConfig& NeedCheckSupportFlag(bool) { return *this; }
+    OpAICoreConfig& PrecisionReduceFlag(bool) { return *this; }
+
+    struct Spec {
+        std::deque<OpParamDef> inputs;
+        std::deque<OpParamDef> outputs;
+        std::map<std::string, std::string> settings;
+    } spec;
 };
 
 class OpAICoreDef {
 public:
-    OpAICoreDef& SetTiling(ge::graphStatus (*tiling)(gert::TilingContext*)) {
-        spec.tiling = tiling;
-        return *this;
-    }
-    OpAICoreDef& AddConfig(const char* soc) {
-        spec.socs.emplace_back(soc);
-        return *this;
-    }
+    using GraphCheck = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&);
+
+    OpAICoreDef& SetTiling(ge::graphStatus (*tiling)(gert::TilingContext*));
+    OpAICoreDef& AddConfig(const char* soc);
+    OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config);
+    OpAICoreDef& SetCheckSupport(GraphCheck) { return *this; }
+    OpAICoreDef& SetOpSelectFormat(GraphCheck) { return *this; }
 
     struct Spec {
         ge::graphStatus (*tiling)(gert::TilingContext*) = nullptr;
-        std::vector<std::string> socs;
+        std::map<std::string, OpAICoreConfig> configs;
     } spec;
 };
 
 class OpDef {
 public:
-    explicit OpDef(const char* type) { spec.type = type; }
+    explicit OpDef(const char* type);
+    OpDef(const OpDef&);
+    ~OpDef();
 
-    OpParamDef& Input(const char* name) { return FindOrAdd(spec.inputs, name); }
-    OpParamDef& Output(const char* name) { return FindOrAdd(spec.outputs, name); }
-    OpAttrDef& Attr(const char* name) { return FindOrAdd(spec.attributes, name); }
+    OpParamDef& Input(const char* name);
+    OpParamDef& Output(const char* name);
+    OpAttrDef& Attr(const char* name);
     OpAICoreDef& AICore() { return spec.aiCore; }
-
-    OpDef& SetInferShape(ge::graphStatus (*infer)(gert::InferShapeContext*)) {
-        spec.inferShape = infer;
-        return *this;
-    }
-    OpDef& SetInferDataType(ge::graphStatus (*infer)(gert::InferDataTypeContext*)) {
-        spec.inferDataType = infer;
-        return *this;
-    }
+    OpDef& SetInferShape(ge::graphStatus (*infer)(gert::InferShapeContext*));
+    OpDef& SetInferDataType(ge::graphStatus (*infer)(gert::InferDataTypeContext*));
+    // Only graph mode and documents read these.
+    OpDef& SetInferShapeRange(ge::graphStatus (*)(gert::InferShapeRangeContext*)) { return *this; }
+    OpDef& EnableFallBack() { return *this; }
+    OpDef& Comment(CommentSection, const char*) { return *this; }
+    OpDef& FormatMatchMode(FormatCheckOption) { return *this; }
 
     struct Spec {
         std::string type;
@@ -114,15 +163,8 @@ public:
         ge::graphStatus (*inferShape)(gert::InferShapeContext*) = nullptr;
         ge::graphStatus (*inferDataType)(gert::InferDataTypeContext*) = nullptr;
     } spec;
-
-private:
-    template <typename Def>
-    static Def& FindOrAdd(std::deque<Def>& defs, const char* name) {
-        for (Def& def : defs) {
-            if (def.spec.name == name) return def;
-        }
-        return defs.emplace_back(name);
-    }
 };
 
 }  // namespace ops
+
+#pragma GCC visibility pop

@@ -10,5 +10,5 @@ ACL_FUNC_VISIBILITY bool RegisterOpDef(const ops::OpDef& definition);
 
 }  // namespace ascendstep
 
-#define OP_ADD(opType) \
+#define OP_ADD(opType, ...) \
     [[maybe_unused]] static const bool g_##opType##_added = ::ascendstep::RegisterOpDef(opType(#opType))

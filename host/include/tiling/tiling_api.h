@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "kernel_tiling/kernel_tiling.h"
+#include "register/tilingdata_base.h"
 #include "tiling/platform/platform_ascendc.h"
 
 namespace optiling {

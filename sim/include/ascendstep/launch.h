@@ -27,6 +27,8 @@ struct Launch {
     std::function<void()> kernel;
     // Vector cores in each block, unless the kernel declares its type: 2 where it also has the block's matrix core.
     uint32_t coresPerBlock = 1;
+    // Whether CANN would compile the kernel with --cce-auto-sync. ASCENDSTEP_AUTO_SYNC overrides it.
+    bool autoSync = false;
     // CPU debugging has this in place of `workspace`. The user's part is then an argument like any other.
     uint8_t* separateSystemWorkspace = nullptr;
 };

@@ -32,6 +32,7 @@ enum KernelMetaType : uint8_t {
 namespace ascendstep::aicore {
 
 uint64_t TilingKey();
+bool TilingKeyIs(uint64_t key, ASCENDSTEP_CALLER);
 void DeclareKernelType(KernelMetaType type);
 [[noreturn]] void FailAssertion(const char* condition, ASCENDSTEP_CALLER);
 void ReadTiling(const Site& site, void* data, const void* tiling, size_t bytes);
@@ -47,7 +48,7 @@ T TilingData(const void* tiling, ASCENDSTEP_CALLER) {
 
 #define KERNEL_TASK_TYPE_DEFAULT(type) ::ascendstep::aicore::DeclareKernelType(type)
 #define TILING_KEY_VAR ::ascendstep::aicore::TilingKey()
-#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+#define TILING_KEY_IS(key) (::ascendstep::aicore::TilingKeyIs(key))
 #define REGISTER_TILING_DEFAULT(T) using AscendstepTilingData [[maybe_unused]] = T
 
 // Test programs written for CANN's CPU debugging bring their own versions of these two.

@@ -19,11 +19,23 @@ private:
     uint32_t count_;
 };
 
+class StorageFormat {
+public:
+    explicit StorageFormat(ge::Format format) : format_(format) {}
+
+    ge::Format GetOriginFormat() const { return format_; }
+    ge::Format GetStorageFormat() const { return format_; }
+
+private:
+    ge::Format format_;
+};
+
 class CompileTimeTensorDesc {
 public:
     ge::DataType GetDataType() const { return dataType_; }
     ge::Format GetOriginFormat() const { return format_; }
     ge::Format GetStorageFormat() const { return format_; }
+    StorageFormat GetFormat() const { return StorageFormat(format_); }
     void SetDataType(const ge::DataType dataType) { dataType_ = dataType; }
     void SetStorageFormat(const ge::Format format) { format_ = format; }
 

@@ -1,22 +1,34 @@
 // The value of a list attribute.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
-#include <utility>
+#include <cstdint>
 #include <vector>
 
 namespace gert {
 
-template <typename T>
-class TypedContinuousVector {
+class ContinuousVector {
 public:
-    explicit TypedContinuousVector(std::vector<T> items) : items_(std::move(items)) {}
+    size_t GetSize() const { return size_; }
+    size_t GetCapacity() const { return size_; }
+    const void* GetData() const { return words_.data(); }
 
-    size_t GetSize() const { return items_.size(); }
-    const T* GetData() const { return items_.data(); }
+protected:
+    size_t size_ = 0;
+    std::vector<uint64_t> words_;
+};
 
-private:
-    std::vector<T> items_;
+template <typename T>
+class TypedContinuousVector : public ContinuousVector {
+public:
+    explicit TypedContinuousVector(const std::vector<T>& items) {
+        size_ = items.size();
+        words_.resize(size_ * sizeof(T) / sizeof(uint64_t) + 1);
+        std::copy(items.begin(), items.end(), reinterpret_cast<T*>(words_.data()));
+    }
+
+    const T* GetData() const { return reinterpret_cast<const T*>(words_.data()); }
 };
 
 }  // namespace gert

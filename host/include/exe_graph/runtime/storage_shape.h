@@ -6,6 +6,13 @@
 namespace gert {
 
 struct StorageShape {
+    StorageShape() = default;
+    StorageShape(const std::initializer_list<int64_t>& origin, const std::initializer_list<int64_t>& storage)
+        : origin_(origin), storage_(storage) {}
+
+    bool operator==(const StorageShape& other) const { return origin_ == other.origin_ && storage_ == other.storage_; }
+    bool operator!=(const StorageShape& other) const { return !(*this == other); }
+    const Shape& GetShape() const { return origin_; }
     const Shape& GetOriginShape() const { return origin_; }
     const Shape& GetStorageShape() const { return storage_; }
     Shape& MutableOriginShape() { return origin_; }

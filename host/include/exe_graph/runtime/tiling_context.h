@@ -3,17 +3,23 @@
 
 #include "ascendstep/tiling.h"
 #include "extended_kernel_context.h"
-
-namespace fe {
-class PlatFormInfos;
-}
+#include "platform/platform_infos_def.h"
+#include "tiling_data.h"
 
 namespace gert {
 
 class TilingContext : public ExtendedKernelContext {
 public:
-    TilingContext(const ascendstep::Node& node, fe::PlatFormInfos& platform, ascendstep::Tiling& tiling)
-        : ExtendedKernelContext(node), platform_(platform), tiling_(tiling) {}
+    TilingContext(const ascendstep::Node& node, fe::PlatFormInfos& platform, ascendstep::Tiling& tiling,
+                  TilingData& data, const void* compileInfo)
+        : ExtendedKernelContext(node), platform_(platform), tiling_(tiling), data_(data), compileInfo_(compileInfo) {}
+
+    const void* GetCompileInfo() const { return compileInfo_; }
+    template <typename T>
+    const T* GetCompileInfo() const {
+        return static_cast<const T*>(compileInfo_);
+    }
+    int32_t GetDeterministic() const { return 0; }
 
     fe::PlatFormInfos* GetPlatformInfo() const { return &platform_; }
 
@@ -30,18 +36,25 @@ public:
     uint32_t GetScheduleMode() const { return tiling_.scheduleMode; }
     ge::graphStatus SetTilingKey(const uint64_t key) { return Set(tiling_.key, key); }
     ge::graphStatus SetBlockDim(const uint32_t blockDim) { return Set(tiling_.blockDim, blockDim); }
+    uint32_t GetSimdNumBlocks() const { return GetBlockDim(); }
+    ge::graphStatus SetSimdNumBlocks(const uint32_t blocks) { return SetBlockDim(blocks); }
+    // Neither has an effect on an aclnn call for Atlas A2 or A3.
+    ge::graphStatus SetNeedAtomic(const bool) { return ge::GRAPH_SUCCESS; }
+    ge::graphStatus SetLocalMemorySize(const uint32_t) { return ge::GRAPH_SUCCESS; }
     ge::graphStatus SetScheduleMode(const uint32_t mode) { return Set(tiling_.scheduleMode, mode); }
 
-    // Null if T is too large. CANN reuses this buffer from call to call, so it starts as garbage.
+    // Null if T is too large. It starts as garbage.
     template <typename T>
     T* GetTilingData() {
         if (sizeof(T) > ascendstep::Tiling::kMaxDataBytes) return nullptr;
-        tiling_.data.resize(sizeof(T), ascendstep::kGarbage);
-        return reinterpret_cast<T*>(tiling_.data.data());
+        data_.SetDataSize(sizeof(T));
+        return static_cast<T*>(data_.GetData());
     }
+    TilingData* GetRawTilingData() { return &data_; }
 
     // The kernel gets one workspace, so `count` is at most 1.
     size_t* GetWorkspaceSizes(const size_t count) { return count <= 1 ? &tiling_.workspaceBytes : nullptr; }
+    size_t GetWorkspaceNum() const { return 1; }
 
 private:
     template <typename T>
@@ -52,6 +65,8 @@ private:
 
     fe::PlatFormInfos& platform_;
     ascendstep::Tiling& tiling_;
+    TilingData& data_;
+    const void* compileInfo_;
 };
 
 }  // namespace gert

@@ -3,15 +3,20 @@
 
 #include <cstdint>
 
-namespace fe {
-class PlatFormInfos;
-}
+#include "platform/platform_infos_def.h"
+#include "platform/soc_spec.h"
 
 namespace platform_ascendc {
 
-enum class CoreMemType { L0_A = 0, L0_B = 1, L0_C = 2, L1 = 3, L2 = 4, UB = 5, HBM = 6, RESERVED };
+enum class CoreMemType { L0_A = 0, L0_B = 1, L0_C = 2, L1 = 3, L2 = 4, UB = 5, HBM = 6, FB = 7, BT = 8, RESERVED };
 
-enum class SocVersion { ASCEND910 = 0, ASCEND910B, ASCEND310P, ASCEND310B, RESERVED_VERSION = 99999 };
+// clang-format off
+enum class SocVersion {
+    ASCEND910 = 0, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_95 = ASCEND950, ASCEND910_55, AS31XM1,
+    ASCEND031, ASCEND035, ASCEND310, ASCEND610, ASCEND610Lite, ASCEND910_93, BS9SX1A, BS9SX2A, HI3796CV300CS,
+    HI3796CV300ES, MC61AM21A, MC62, SD3403, KIRINX90, KIRIN9030, MC32DM11A, ASCEND350, RESERVED_VERSION = 99999
+};
+// clang-format on
 
 class __attribute__((visibility("default"))) PlatformAscendC {
 public:
@@ -23,6 +28,13 @@ public:
     uint32_t GetCoreNumAiv() const;
     // The block dim for `sliceNum` slices of work, in a kernel that uses this many cores of each kind.
     uint32_t CalcTschBlockDim(uint32_t sliceNum, uint32_t aicCoreNum, uint32_t aivCoreNum) const;
+    uint32_t CalcTschNumBlocks(uint32_t sliceNum, uint32_t aicCoreNum, uint32_t aivCoreNum) const {
+        return CalcTschBlockDim(sliceNum, aicCoreNum, aivCoreNum);
+    }
+    // Only Atlas 310P has cores of this third kind.
+    uint32_t GetCoreNumVector() const { return 0; }
+    uint32_t GetVecRegLen() const { return 256; }
+    NpuArch GetCurNpuArch() const { return NpuArch::DAV_2201; }
     uint32_t GetLibApiWorkSpaceSize() const;
     // The size of UB includes the part that library calls use as scratch.
     void GetCoreMemSize(const CoreMemType& memType, uint64_t& size) const;

@@ -25,7 +25,7 @@ void PlatformAscendC::GetCoreMemSize(const CoreMemType& memType, uint64_t& size)
     constexpr uint64_t kUbReported = ascendstep::kUbBytes - 256;
     const uint64_t l2 = soc.l2Mebibytes * kKiB * kKiB;
     const uint64_t hbm = soc.hbmGibibytes * kKiB * kKiB * kKiB;
-    const uint64_t sizes[] = {64 * kKiB, 64 * kKiB, 128 * kKiB, 512 * kKiB, l2, kUbReported, hbm, 0};
+    const uint64_t sizes[] = {64 * kKiB, 64 * kKiB, 128 * kKiB, 512 * kKiB, l2, kUbReported, hbm, 2 * kKiB, kKiB, 0};
     size = sizes[static_cast<int>(memType)];
 }
 
@@ -43,3 +43,26 @@ PlatformAscendC* PlatformAscendCManager::GetInstance(const char* name) {
 }
 
 }  // namespace platform_ascendc
+
+void fe::PlatFormInfos::GetLocalMemSize(const LocalMemType& type, uint64_t& size) {
+    using platform_ascendc::CoreMemType;
+    platform_ascendc::PlatformAscendC(this).GetCoreMemSize(static_cast<CoreMemType>(type), size);
+    if (type == LocalMemType::UB) size = ascendstep::kUbBytes;
+}
+
+bool fe::PlatFormInfos::GetPlatformRes(const std::string& label, const std::string& key, std::string& value) {
+    const std::pair<const char*, std::string> entries[] = {
+        {"version/SoC_version", Name()},
+        {"version/Short_SoC_version", IsA3() ? "Ascend910_93" : "Ascend910B"},
+        {"SoCInfo/ai_core_cnt", std::to_string(matrixCores)},
+        {"SoCInfo/cube_core_cnt", std::to_string(matrixCores)},
+        {"SoCInfo/vector_core_cnt", std::to_string(vectorCores)},
+        {"SoCInfo/cube_vector_combine", "split"},
+    };
+    for (const auto& [name, text] : entries) {
+        if (label + "/" + key != name) continue;
+        value = text;
+        return true;
+    }
+    return false;
+}
