@@ -126,11 +126,13 @@ std::string DescribeProject(const Project& project) {
 }  // namespace
 }  // namespace ascendstep
 
-aclError ascendstepDescribeProject(const char* folder, const char** description) {
+aclError ascendstepOpenProject(const char* folder, const char** description) {
     using namespace ascendstep;
     return Guard(__func__, [&] {
         thread_local std::string text;
-        text = DescribeProject(LoadProject(&Required(folder, "folder")));
+        const Project& project = LoadProject(&Required(folder, "folder"));
+        ForgetKernels(project);
+        text = DescribeProject(project);
         Required(description, "description") = text.c_str();
     });
 }

@@ -14,6 +14,8 @@ struct Project {
     std::string folder;
     std::map<std::string, Operator, std::less<>> operators;
     std::map<std::string, const optiling::TilingDef*> tilingData;
+    // By the command that builds each. LockTables guards it.
+    mutable std::map<std::vector<std::string>, Kernel> kernels;
 };
 
 // Opens the folder's host code, the first time.
@@ -21,6 +23,8 @@ const Project& LoadProject(const std::string& folder);
 
 // The kernel for this combination and key. One of a built project is compiled when it is first needed.
 Kernel FindKernel(const Operator& op, size_t combination, uint64_t tilingKey);
+
+void ForgetKernels(const Project& project);
 
 // Opens a library locally and for good.
 void* OpenLibrary(const std::string& file);

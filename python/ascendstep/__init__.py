@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from ascendstep.errors import ArgumentError, DeviceError, Error, KernelError, OutOfMemoryError
+from ascendstep.errors import ArgumentError, BuildError, DeviceError, Error, KernelError, OutOfMemoryError
 
 if TYPE_CHECKING:
     from ascendstep.runtime.device import Device
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ArgumentError",
+    "BuildError",
     "Device",
     "DeviceError",
     "Error",

@@ -18,6 +18,10 @@ class ArgumentError(Error, ValueError):
     """An argument or an input file is not acceptable. Nothing was changed."""
 
 
+class BuildError(Error):
+    """Operators could not be built. The message has the first error."""
+
+
 class DeviceError(Error, RuntimeError):
     """A device is missing, or its runtime failed."""
 

@@ -27,8 +27,8 @@ ACL_FUNC_VISIBILITY aclError ascendstepGetTiling(aclOpExecutor* executor, uint32
                                                  size_t capacity);
 
 // Loads the host code that `ascendstep build` put in `folder`, and describes its operators in JSON. The text lasts
-// until the thread's next call.
-ACL_FUNC_VISIBILITY aclError ascendstepDescribeProject(const char* folder, const char** description);
+// until the thread's next call. Each of their kernels is brought up to date when it is next used.
+ACL_FUNC_VISIBILITY aclError ascendstepOpenProject(const char* folder, const char** description);
 
 #ifdef __cplusplus
 }

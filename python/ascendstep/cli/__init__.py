@@ -13,6 +13,7 @@ EXIT_OK, EXIT_MISMATCH, EXIT_BAD_INPUT = 0, 1, 2
 EXIT_INTERRUPTED = 130
 
 COMMANDS = {
+    "build": "an unchanged Ascend C operator project, for the simulator",
     "verify": "devices against the golden models, or against each other",
     "compare": "two files or folders of tensors against each other",
     "doctor": "what was found of CANN, NPUs and our operator package, and what to do next",

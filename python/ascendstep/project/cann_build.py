@@ -11,7 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ascendstep.errors import ArgumentError, DeviceError
-from ascendstep.project.scaffold import BuildError, build_operator, compiler, run_step
+from ascendstep.errors import BuildError
+from ascendstep.project.compiler import compiler
+from ascendstep.project.scaffold import build_operator, run_step
 from ascendstep.runtime.cann import sources
 from ascendstep.runtime.cann.package import ENTRIES, LIBRARY, Package, read_package, vendor_name
 from ascendstep.runtime.cann.toolkit import Toolkit

@@ -15,7 +15,8 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ascendstep.errors import Error
+from ascendstep.errors import BuildError
+from ascendstep.project.compiler import compiler
 from ascendstep.runtime.cann import sources
 from ascendstep.runtime.cann.package import vendor_name
 from ascendstep.runtime.cann.toolkit import Toolkit
@@ -32,14 +33,6 @@ _INCLUDED = re.compile(r'(?<=^#include ")[^"]+', re.MULTILINE)
 _LOG = "build.log"
 _LOG_LINES_SHOWN = 12
 _ERROR = re.compile(r": (fatal )?error: |\wError: |\[ERROR\]|CMake Error")
-
-
-class BuildError(Error):
-    """A step of the package build failed."""
-
-
-def compiler() -> list[str]:
-    return shlex.split(os.environ.get("CXX") or "c++")
 
 
 def run_step(step: str, command: Sequence[str | Path], folder: Path) -> None:

@@ -87,3 +87,4 @@ bool ascendstepCheckAddresses(const AscendstepExtent* inputs, size_t inputCount,
                               size_t outputCount, const uint64_t* addresses);
 aclnnStatus ascendstepRebind(aclOpExecutor* executor, AscendstepBinding* bindings, size_t count,
                              const uint64_t* addresses);
+aclError ascendstepOpenProject(const char* folder, const char** description);
