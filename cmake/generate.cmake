@@ -5,7 +5,8 @@ set(GENERATED_DIR ${CMAKE_BINARY_DIR}/generated)
 
 file(GLOB_RECURSE generator_inputs CONFIGURE_DEPENDS
      specs/*.yaml python/ascendstep/project/codegen/*.py python/ascendstep/project/codegen/*.j2)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${generator_inputs} python/ascendstep/spec.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${generator_inputs} python/ascendstep/spec.py
+             python/ascendstep/project/aclnn_pair.py python/ascendstep/project/definition.py)
 
 # With -m, Python looks in the working directory first, so this is the checkout's generator and not an installed one.
 execute_process(

@@ -9,9 +9,8 @@ import tempfile
 from pathlib import Path
 
 from ascendstep.cli import EXIT_OK
-from ascendstep.errors import ArgumentError
+from ascendstep.errors import ArgumentError, BuildError
 from ascendstep.project.cann_build import build_package, check_ready, remove_tree
-from ascendstep.errors import BuildError
 from ascendstep.runtime.cann.package import CHIPS, default_prefix
 from ascendstep.runtime.cann.toolkit import find_toolkit
 from ascendstep.spec import specs

@@ -14,10 +14,13 @@ from ascendstep.profiling import reports
 from ascendstep.profiling.launches import collect_launches
 from ascendstep.profiling.summary import summarise
 from ascendstep.profiling.workloads import PRESETS, run_case
+from ascendstep.project.build import Project
 from ascendstep.runtime.devices import get_device
 from ascendstep.verification.cases.case import Case, Operator, our_operators
+from ascendstep.verification.cases.foreign import Binding
 from ascendstep.verification.cases.plan import MAX_TENSORS
 from ascendstep.verification.cases.records import LineError, Node
+from ascendstep.verification.cases.selection import Catalogue
 from ascendstep.verification.cases.values import read_sample
 from ascendstep.verification.notation import Shape, fold, parse_dtype, parse_shape, quote, unknown
 
@@ -27,7 +30,7 @@ _DEFAULT_MATRIX = (256, 256)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("one of our operators").add_argument
+    add = parser.add_argument_group("one of our operators, or of a project").add_argument
     add("operator", nargs="?", metavar="OP", help=", ".join(our_operators()))
     add(
         "--shape",
@@ -35,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help=f"such as 1024x768, or 100@768 for 100 such tensors, or {', '.join(PRESETS)}; may be repeated",
     )
+    add("--project", metavar="FOLDER", help="has the operator's sources, which are built if need be")
     add("--dtype", help="(default: float32)")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="an argument, such as amsgrad=true")
 
@@ -50,7 +54,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if (arguments.operator is None) == (not arguments.run):
+    if arguments.run and arguments.project is not None:
+        raise ArgumentError(
+            "--project does not go with --run; give it to the program, as in --run ascendstep run --project"
+        )
+    if (arguments.operator is None and arguments.project is None) == (not arguments.run):
         raise ArgumentError("give either an operator or --run PROGRAM")
     if arguments.run and (arguments.shape or arguments.dtype or arguments.set):
         raise ArgumentError("--shape, --dtype and --set describe an operator, and do not go with --run")
@@ -95,8 +103,12 @@ def _run_program(command: list[str], soc: str) -> None:
 
 
 def _case(arguments: argparse.Namespace) -> Case:
-    operator = _operator(arguments.operator)
-    dtype = parse_dtype(arguments.dtype or "float32").name
+    if arguments.project is None:
+        operator = _operator(arguments.operator)
+    else:
+        operator = _project_operator(arguments.project, arguments.operator)
+    usual = "float32" if "float32" in operator.spec.dtypes else operator.spec.dtypes[0]
+    dtype = parse_dtype(arguments.dtype or usual).name
     if dtype not in operator.spec.dtypes:
         raise ArgumentError(f"--dtype is {dtype}, but {operator.name} takes {', '.join(operator.spec.dtypes)}")
     takes_matrices = "largest_side" in operator.spec.verify.get("random", {})
@@ -111,6 +123,14 @@ def _operator(name: str) -> Operator:
         if fold(name) in (fold(operator.name), fold(operator.spec.aclnn)):
             return operator
     raise ArgumentError(unknown("operator", name, operators))
+
+
+def _project_operator(folder: str, name: str | None) -> Operator:
+    catalogue = Catalogue(Binding(project=Project(folder)))
+    operators = catalogue.everything() if name is None else [catalogue.find(name)]
+    if len(operators) > 1:
+        raise ArgumentError(f"name one operator of {folder}: {', '.join(each.name for each in operators)}")
+    return operators[0]
 
 
 def _shapes(text: str) -> list[Shape]:

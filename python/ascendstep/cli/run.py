@@ -8,13 +8,17 @@ import sys
 from typing import NoReturn
 
 from ascendstep.errors import ArgumentError
+from ascendstep.project.build import PROJECTS_VARIABLE, TOOLKIT_SIMULATOR, Project
+from ascendstep.runtime.cann.package import SEARCH_PATH
 from ascendstep.torch_npu._placements import REPORT_VARIABLE
 from ascendstep.torch_npu._simulation import environment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [-h] [--placements] (SCRIPT | -m MODULE) [ARGS ...]"
+    parser.usage = "%(prog)s [-h] [--placements] [--project FOLDER] (SCRIPT | -m MODULE) [ARGS ...]"
     parser.add_argument("--placements", action="store_true", help="at exit, print which operators ran where")
+    add_project = "an operator project for aclnn.bind and torch_npu to find; may be repeated"
+    parser.add_argument("--project", action="append", default=[], metavar="FOLDER", help=add_project)
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as `python -m` does")
     parser.add_argument("script", nargs=argparse.REMAINDER, metavar="SCRIPT", help="the script, then its arguments")
 
@@ -25,6 +29,10 @@ def run(arguments: argparse.Namespace) -> NoReturn:
     # argparse ends a module's arguments at a `--`, and takes the rest for the script's.
     program = ["-m", *arguments.module, *arguments.script] if arguments.module else arguments.script
     variables = os.environ | environment()
+    if projects := [Project(folder) for folder in arguments.project]:
+        packages = [str(project.build(TOOLKIT_SIMULATOR).folder) for project in projects]
+        variables[SEARCH_PATH] = ":".join([*packages, variables[SEARCH_PATH]])
+        variables[PROJECTS_VARIABLE] = os.pathsep.join(str(project.folder) for project in projects)
     if arguments.placements:
         variables[REPORT_VARIABLE] = "1"
     # Becoming the program leaves its arguments, signals and exit status exactly as Python has them.

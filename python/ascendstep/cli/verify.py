@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ascendstep.cli import _judging
 from ascendstep.errors import ArgumentError, DeviceError
+from ascendstep.project.build import Project
 from ascendstep.runtime import npu
 from ascendstep.runtime.devices import get_device
 from ascendstep.verification.cases.case import Case, Skipped
@@ -29,7 +30,7 @@ from ascendstep.verification.running.user_golden import load_golden
 _REPLAYED = {
     "implementation": "ascendstep",
     "against": "golden",
-    **dict.fromkeys(("golden", "header", "library", "outputs", "updates")),
+    **dict.fromkeys(("golden", "project", "header", "library", "outputs", "updates")),
 }
 
 
@@ -49,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--golden", metavar="FILE.py[:FUNCTION]", help="your own golden models")
 
     add = parser.add_argument_group("an aclnn operator that is not ours").add_argument
+    add("--project", metavar="FOLDER", help="has its sources, which are built for the simulator if need be")
     add("--header", type=Path, metavar="FILE.h", help="declares it (default: the toolkit's or the library's headers)")
     add("--library", type=Path, metavar="FILE.so", help="has it (default: the toolkit's libraries)")
     add("--outputs", metavar="NAMES", help="the tensors that it writes (default: a guess from the prototype)")
@@ -117,7 +119,8 @@ def _report_skipped(skipped: Sequence[Skipped], report: Report) -> None:
 
 def _cases(arguments: argparse.Namespace) -> tuple[list[Case], list[Skipped]]:
     tensors = (tuple((names or "").replace(",", " ").split()) for names in (arguments.outputs, arguments.updates))
-    binding = Binding(arguments.header, arguments.library, *tensors)
+    project = None if arguments.project is None else Project(arguments.project)
+    binding = Binding(arguments.header, arguments.library, next(tensors), next(tensors), project)
     dtypes = [parse_dtype(word).name for words in arguments.dtype for word in words.split(",")]
     selected = select_cases(
         arguments.subjects, Catalogue(binding), _draws(arguments), dtypes, arguments.only, _needs_vendor(arguments)
@@ -148,6 +151,8 @@ def _devices(arguments: argparse.Namespace, cases: list[Case], report: Report) -
     """Each is opened now, so that a missing one is a single error."""
     if arguments.device or os.environ.get("ASCENDSTEP_DEVICE"):
         names = arguments.device or [None]
+    elif arguments.project is not None:
+        names = ["sim"]
     elif _needs_vendor(arguments) or any(case.operator.bound for case in cases):
         names = ["npu"]
     else:

@@ -1,4 +1,4 @@
-"""Calls one of our operators on tensors of given shapes, made on the device from the spec's samples."""
+"""Calls an operator on tensors of given shapes, made on the device from the spec's samples."""
 
 from __future__ import annotations
 
@@ -44,6 +44,7 @@ PRESETS = {"gpt2-small": _gpt2(768, 12)}
 
 def run_case(case: Case, device: Device) -> None:
     """An operator that takes no lists is called once for each shape."""
+    case.check_values()
     calls = [case] if case.operator.takes_lists else [replace(case, shapes=(shape,)) for shape in case.shapes]
     with ExitStack() as stack:
         planned = [plan_tensors(call, stack, MAX_ELEMENTS) for call in calls]
@@ -51,7 +52,10 @@ def run_case(case: Case, device: Device) -> None:
             _check_size([plan for items in plans.values() for plan in items])
         for call, plans in zip(calls, planned, strict=True):
             arguments = {name: _argument(call, p, plans, device) for name, p in case.operator.parameters.items()}
-            getattr(ops, case.operator.name)(**as_keywords(case.operator, arguments), device=device)
+            if case.operator.bound is None:
+                getattr(ops, case.operator.name)(**as_keywords(case.operator, arguments), device=device)
+            else:
+                case.operator.bound(*arguments.values(), device=device)
             device.synchronize()
 
 

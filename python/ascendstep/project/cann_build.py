@@ -10,8 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ascendstep.errors import ArgumentError, DeviceError
-from ascendstep.errors import BuildError
+from ascendstep.errors import ArgumentError, BuildError, DeviceError
 from ascendstep.project.compiler import compiler
 from ascendstep.project.scaffold import build_operator, run_step
 from ascendstep.runtime.cann import sources

@@ -133,7 +133,9 @@ def _call(command: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
             command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment
         )
     except OSError as error:
-        raise BuildError(f"cannot run the C++ compiler {command[0]}: {error.strerror}. Install g++, or set CXX") from None
+        raise BuildError(
+            f"cannot run the C++ compiler {command[0]}: {error.strerror}. Install g++, or set CXX"
+        ) from None
 
 
 @functools.cache

@@ -79,7 +79,9 @@ def parse_definitions(description: str) -> dict[str, Definition]:
 
 
 def _definition(item: Mapping[str, Any], tiling_data: Sequence[tuple[str, Any]]) -> Definition:
-    fields: dict[str, Any] = {side: [Slot(**slot) for slot in item[side]] for side in ("inputs", "outputs", "attributes")}
+    fields: dict[str, Any] = {
+        side: [Slot(**slot) for slot in item[side]] for side in ("inputs", "outputs", "attributes")
+    }
     fields["tiling_data"] = [
         (int(found[1]) if found[1] else None, _struct(struct))
         for name, struct in tiling_data

@@ -70,7 +70,9 @@ def main() -> None:
     project, build, runtime, op_type, combination, key = sys.argv[1:]
     try:
         definition = parse_definitions((Path(build) / "operators.json").read_text(encoding="utf-8"))[op_type]
-        library = build_kernel(Layout(project), Path(build).parent, Path(runtime), definition, int(combination), int(key))
+        library = build_kernel(
+            Layout(project), Path(build).parent, Path(runtime), definition, int(combination), int(key)
+        )
     except (Error, OSError) as error:
         sys.exit(str(error))
     sys.stdout.buffer.write(os.fsencode(library))

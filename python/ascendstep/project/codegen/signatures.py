@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
-from ascendstep.spec import Parameter, Spec
+from ascendstep.project.aclnn_pair import PairSignature
+from ascendstep.project.definition import Definition, Slot
+from ascendstep.spec import Parameter, Spec, snake_case
 
 ACL_DTYPES = {
     "float32": "FLOAT",
@@ -43,22 +46,29 @@ def public_parameters(spec: Spec) -> list[str]:
     return [f"{c_type(parameter)} {parameter.name}" for parameter in spec.parameters] + PHASE_ONE_RESULTS
 
 
-def inner_parameters(spec: Spec) -> list[tuple[str, str, str]]:
-    """The pair that CANN generates from the OpDef: each parameter's type and name, and what the wrapper passes."""
+def inner_pair(spec: Spec) -> PairSignature:
+    """The pair that CANN generates from the OpDef, as for the operators of any project."""
 
-    def tensor(parameter: Parameter, in_place: bool) -> tuple[str, str, str]:
-        kind, value = C_TYPES[parameter.type], parameter.name
+    def slots(parameters: Sequence[Parameter]) -> list[Slot]:
+        return [Slot(each.python, each.type, each.nullable and each.type == "tensor") for each in parameters]
+
+    attributes = [Slot(snake_case(attribute.name), attribute.type) for attribute in spec.attributes]
+    return PairSignature(Definition(spec.op_type, slots(spec.inputs), slots(spec.outputs), attributes))
+
+
+def inner_arguments(spec: Spec) -> list[str]:
+    """What the wrapper passes to that pair."""
+
+    def tensor(parameter: Parameter, in_place: bool) -> str:
+        value = parameter.name
         if parameter.type == "tensors" and parameter.nullable:
             dtype = "dtype" if parameter.dtype == "T" else f"ACL_{ACL_DTYPES[str(parameter.dtype)]}"
             value = f"OrPlaceholder({value}, {dtype})"
-        if in_place:
-            kind = kind.removeprefix("const ")
-            value = f"const_cast<{kind}>({value})" if parameter.type == "tensors" else value
-        return kind, parameter.name, value
+        return f"const_cast<aclTensorList*>({value})" if in_place and parameter.type == "tensors" else value
 
     return [
         *(tensor(parameter, parameter.is_output) for parameter in spec.inputs),
-        *((C_TYPES[attribute.type], attribute.name, attribute.value) for attribute in spec.attributes),
+        *(attribute.value for attribute in spec.attributes),
         *(tensor(parameter, False) for parameter in spec.outputs if parameter not in spec.inputs),
     ]
 

@@ -8,10 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ascendstep import aclnn
+from ascendstep.aclnn.binder import ProjectOperator
 from ascendstep.aclnn.prototypes import Argument, find_prototype
 from ascendstep.errors import ArgumentError
+from ascendstep.project.build import Project
 from ascendstep.spec import Function, Parameter, Spec, snake_case
 from ascendstep.verification.cases.case import Operator
+from ascendstep.verification.cases.from_project import declared_operator
 from ascendstep.verification.notation import fold, unknown
 
 _DTYPES = ("float32", "float16", "bfloat16")
@@ -34,12 +37,17 @@ class Binding:
     library: Path | None = None
     outputs: Sequence[str] = ()
     updates: Sequence[str] = ()
+    project: Project | None = None
 
     @property
     def given(self) -> bool:
         return self != Binding()
 
     def operator(self, name: str) -> Operator:
+        if self.project is not None:
+            if self != Binding(project=self.project):
+                raise ArgumentError("a project's OpDef says what --header, --library, --outputs and --updates would")
+            return declared_operator(ProjectOperator(self.project, name), _CASES)
         bound = self._bind(name.removesuffix("GetWorkspaceSize"))
         tensors = [argument for argument in bound.arguments if argument.kind in ("tensor", "tensors")]
         access = self._stated_access(tensors) or _guessed_access(bound.name, tensors)

@@ -38,14 +38,21 @@ class Catalogue:
     """Finds our operators by their Python or C names, and binds any other aclnn operator."""
 
     def __init__(self, binding: Binding) -> None:
-        self.ours = our_operators()
+        self.ours = {} if binding.project else our_operators()
         self._binding = binding
         self._known = {fold(name): operator for name, operator in self.ours.items()}
         # The user's own library may well have an operator of the same C name as one of ours.
         for operator in () if binding.given else self.ours.values():
             self._known.setdefault(fold(operator.spec.aclnn), operator)
 
+    def everything(self) -> list[Operator]:
+        """Returns the project's operators if there is one, and otherwise ours."""
+        project = self._binding.project
+        return [self.find(pair.name) for pair in project.build().pairs] if project else list(self.ours.values())
+
     def find(self, name: str) -> Operator:
+        if self._binding.project and fold(name) not in self._known:
+            name = self._binding.project.pair(name)[0].name
         if fold(name) not in self._known:
             if not re.fullmatch(r"aclnn\w+", name):
                 raise ArgumentError(unknown("operator", name, self.ours))
@@ -69,7 +76,7 @@ def select_cases(
     skipped = [case for case in read if isinstance(case, Skipped)]
     operators = named or list(dict.fromkeys(case.operator for case in cases))
     if not operators and not files:
-        operators = [operator for operator in catalogue.ours.values() if operator.spec.vendor or not vendor]
+        operators = [operator for operator in catalogue.everything() if operator.spec.vendor or not vendor]
 
     if draws is not None:
         cases += [case for operator in operators for case in _draw(operator, draws, dtypes, cases)]
