@@ -55,9 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.run and arguments.project is not None:
-        raise ArgumentError(
-            "--project does not go with --run; give it to the program, as in --run ascendstep run --project"
-        )
+        raise ArgumentError("--project does not go with --run, whose program must bind the project itself")
     if (arguments.operator is None and arguments.project is None) == (not arguments.run):
         raise ArgumentError("give either an operator or --run PROGRAM")
     if arguments.run and (arguments.shape or arguments.dtype or arguments.set):

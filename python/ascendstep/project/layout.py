@@ -98,9 +98,7 @@ class Layout:
         files = list(_files(self.kernels, (".cpp",)))
         stems = [*stated, definition.kernel_file, definition.type, *([self.folder.name] if self.repository else [])]
         for stem in filter(None, stems):
-            if (file := self.kernels / f"{stem.removesuffix('.cpp')}.cpp").is_file() and not _OTHER_CHIP.search(
-                stem + "."
-            ):
+            if (file := self.kernels / f"{stem.removesuffix('.cpp')}.cpp") in files:
                 return file
             if matches := [file for file in files if fold(file.stem) == fold(stem)]:
                 return min(matches, key=lambda file: len(file.parts))
