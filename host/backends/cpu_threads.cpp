@@ -106,7 +106,7 @@ private:
         currentTeam = this;
         // An exception that left an OpenMP region or a thread would end the process.
         try {
-            call_.entry(call_.arguments.data());
+            call_.kernel.entry(call_.arguments.data());
         } catch (const std::exception&) {
             const std::lock_guard lock(mutex_);
             if (!failure_) failure_ = std::current_exception();
