@@ -58,3 +58,10 @@ def compile_with():
     run = functools.partial(subprocess.run, capture_output=True, text=True, timeout=120)
     flags = shlex.split(run([sys.executable, "-m", "ascendstep", "config", "--cflags", "--libs"], check=True).stdout)
     return lambda *arguments, **options: run(["c++", "-std=c++17", "-Wall", "-Wextra", *arguments, *flags], **options)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Projects are built apart from the user's cache, in one folder for all of a run's workers."""
+    folder = tmp_path_factory.getbasetemp()
+    os.environ.setdefault("ASCENDSTEP_CACHE", str((folder.parent if "popen-" in folder.name else folder) / "cache"))

@@ -1,2 +1,3 @@
 def scale_add(x, y, alpha):
-    return alpha * x.astype("float64") + y.astype("float64")
+    exact = alpha * x.astype("float64") + y.astype("float64")
+    return exact.astype(x.dtype)
