@@ -66,7 +66,7 @@ class _Rewriter:
         self._loop_headers = list(self._parentheses_after(r"\b(?:for|while) "))
 
     def mutate_calls(self) -> None:
-        for match in re.finditer(rf"(?={_STATEMENT_START}([\w:.]*?(\w+)(?:<[\w:]+>)?)\()", self._code):
+        for match in re.finditer(rf"(?={_STATEMENT_START}(?!\.)([\w:.]*?(\w+)(?:<[\w:]+>)?)\()", self._code):
             (start, opening), name = match.span(1), match[2]
             end = self._closing(opening)
             if self._code[end + 1] != ";" or self._is_in_loop_header(start):
