@@ -8,22 +8,28 @@ ge::graphStatus ascendstep::shampoo_update::Tile(gert::TilingContext& context, S
     ShampooShapes& shapes = tiling.shapes;
     if (!ReadShapes(context, kGrads, kLeftRoots, kRightRoots, tiling.blockSize, shapes)) return ge::GRAPH_FAILED;
 
-    int64_t mostTasks = 0;
+    // Blocks share the workspace in waves of about this size, which L2 holds.
+    constexpr int64_t kWaveFloats = 8 << 20;
+    const int64_t tileSide = TileSide(platform_ascendc::PlatformAscendC(context.GetPlatformInfo()));
+    int64_t allFloats = 0, mostFloats = 0;
     for (int64_t i = 0; i < shapes.tensors; ++i) {
+        // No block needs more than the tensor's first. BlockPlan in the kernel says what these floats hold.
         const int64_t rows = std::min(shapes.rows[i], shapes.blockSize);
         const int64_t columns = std::min(shapes.columns[i], shapes.blockSize);
-        const int64_t blocks = Pieces(shapes.rows[i], shapes.blockSize) * Pieces(shapes.columns[i], shapes.blockSize);
-        mostTasks += blocks * Pieces(rows, kTaskRows) * Pieces(columns, kTaskColumns);
-        if (!shapes.leftIsFull[i] && !shapes.rightIsFull[i]) continue;
-        const int64_t width = shapes.rightIsFull[i] ? columns : std::min(columns, kTaskColumns);
-        const int64_t floats = shapes.columns[i] == 1 ? rows : std::min(rows, kTaskRows) * width;
-        tiling.productFloats = std::max(tiling.productFloats, floats);
+        const int64_t tasks = Pieces(rows, tileSide) * Pieces(columns, tileSide);
+        const bool isLeftFull = shapes.leftIsFull[i], isRightFull = shapes.rightIsFull[i];
+        int64_t floats = isLeftFull && isRightFull && columns > tileSide ? AlignedFloats(rows * columns) : 0;
+        if (tiling.graft && tasks > 1) {
+            floats += (isLeftFull || isRightFull ? AlignedFloats(rows * columns) : 0) + AlignedFloats(2 * tasks);
+        }
+        allFloats += floats * Pieces(shapes.rows[i], shapes.blockSize) * Pieces(shapes.columns[i], shapes.blockSize);
+        mostFloats = std::max(mostFloats, floats);
     }
+    tiling.waveFloats = std::min(allFloats, std::max(mostFloats, kWaveFloats));
 
     MatrixNeeds needs = NeedsOf(shapes);
-    needs.floatsPerWorker = 2 * tiling.productFloats;
-    // Two norms for each task.
-    needs.sharedFloats = tiling.graft ? 2 * mostTasks : 0;
+    needs.floatsPerWorker = std::min(needs.side, tileSide) * std::min(needs.side, tileSide);
+    needs.sharedFloats = tiling.waveFloats;
     if (PlanProducts(context, needs, tiling.matrix) != ge::GRAPH_SUCCESS) return ge::GRAPH_FAILED;
-    return tiling.graft ? StartCoresTogether(context) : ge::GRAPH_SUCCESS;
+    return tiling.waveFloats > 0 ? StartCoresTogether(context) : ge::GRAPH_SUCCESS;
 }

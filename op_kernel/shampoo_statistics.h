@@ -7,7 +7,10 @@
 
 namespace ascendstep {
 
-// A task is some rows of one side of one block. No two tasks write the same memory, so the cores never meet.
+using MatrixUnit = MatrixUnitOf<float>;
+
+// A task is a tile of a full side, or some of a diagonal one. No two tasks write the same memory, so the cores never
+// meet.
 class Statistics {
 public:
     __aicore__ inline Statistics(AscendC::TPipe& pipe, MatrixUnit& unit, const ShampooStatisticsTiling& tiling,
@@ -15,14 +18,14 @@ public:
         : tiling_(tiling),
           decay_(ReadScalar<float>(decay)),
           patches_(pipe),
-          products_(unit, patches_, tiling.matrix, workspace),
+          products_(pipe, unit, tiling.matrix, {tiling.matrix, workspace}),
           sums_(patches_.NewBuffer(kTaskRows)),
           rowSums_(patches_.NewBuffer(kMaxPatchRows)) {}
 
     __aicore__ inline void Run(GM_ADDR grads, GM_ADDR lefts, GM_ADDR rights) {
         for (Share share(tiling_.matrix.workers); share.NextPass();) {
             for (Block block(tiling_.shapes); block.Next();) {
-                const Factor grad{block.In(grads)};
+                const Factor grad = Plain(block.In(grads));
                 Accumulate(share, block.Left(lefts, rights), grad);
                 Accumulate(share, block.Right(lefts, rights), grad.Transpose());
             }
@@ -30,17 +33,14 @@ public:
     }
 
 private:
+    static constexpr int64_t kTaskRows = 256;
+
     // side = decay * side + g g^T
     __aicore__ inline void Accumulate(Share& share, const Side& side, const Factor& g) {
+        if (side.isFull) return products_.Multiply(share, side.values, Gram(g).Plus(decay_, side.values));
         for (Grid task(g.Rows(), g.Columns(), kTaskRows, g.Columns()); task.Next();) {
-            if (!share.Takes(task.rows * task.columns * (side.isFull ? g.Rows() : kElementCost))) continue;
-            if (side.isFull) {
-                const Matrix rows = side.values.Part({task.row, 0, task.rows, g.Rows()});
-                if (decay_ != 1.0f) patches_.Map(rows, rows, decay_);
-                products_.Multiply(rows, g.Part(task), g.Transpose(), true);
-            } else {
-                AccumulateDiagonal(side.values.Part({0, task.row, 1, task.rows}), g.Part(task));
-            }
+            if (!share.Takes(task.rows * task.columns * kElementCost)) continue;
+            AccumulateDiagonal(side.values.Part({0, task.row, 1, task.rows}), g.Part(task));
         }
     }
 
@@ -95,7 +95,7 @@ private:
     const ShampooStatisticsTiling& tiling_;
     float decay_;
     Patches patches_;
-    Products products_;
+    Products<float> products_;
     Floats sums_;
     Floats rowSums_;
 };

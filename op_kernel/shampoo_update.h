@@ -2,11 +2,50 @@
 
 #include "elementwise/master_weight.h"
 #include "generated/shampoo_update_arguments.h"
-#include "matrix/products.h"
+#include "matrix/matrix_unit.h"
+#include "matrix/patches.h"
 #include "matrix/shampoo_blocks.h"
+#include "matrix/stage.h"
 #include "step/step_controls.h"
 
 namespace ascendstep {
+
+using MatrixUnit = MatrixUnitOf<float>;
+
+// What a block of several tasks keeps in the shared workspace between stages. A matrix that it lacks has no rows.
+struct BlockPlan {
+    __aicore__ inline BlockPlan(const Block& block, int64_t tileSide, bool grafts, __gm__ float* start)
+        : hasProducts(block.LeftIsFull() || block.RightIsFull()),
+          taskRows(tileSide),
+          taskColumns(hasProducts ? tileSide : 4 * tileSide) {
+        const int64_t tasks = DivideUp(block.Rows(), taskRows) * DivideUp(block.Columns(), taskColumns);
+        const bool sharesLeftProduct = block.LeftIsFull() && block.RightIsFull() && block.Columns() > tileSide;
+        const bool waitsForNorms = grafts && tasks > 1;
+        leftProduct = Take(start, sharesLeftProduct ? block.Rows() : 0, block.Columns());
+        product = Take(start, waitsForNorms && hasProducts ? block.Rows() : 0, block.Columns());
+        norms = Take(start, waitsForNorms ? tasks : 0, 2);
+    }
+
+    __aicore__ inline Matrix Take(__gm__ float* start, int64_t rows, int64_t columns) {
+        const Matrix taken = Dense(start + floats, rows, columns);
+        floats += RoundUp(rows * columns, kAlignedFloats);
+        return taken;
+    }
+
+    __aicore__ inline Grid Tasks(const Block& block) const {
+        return Grid(block.Rows(), block.Columns(), taskRows, taskColumns);
+    }
+
+    bool hasProducts;
+    int64_t taskRows;
+    int64_t taskColumns;
+    int64_t floats = 0;
+    // left G, if the tasks side by side all need the same rows of it.
+    Matrix leftProduct;
+    // Grafting needs the norms of the whole block before any weight moves. They have a row for each task.
+    Matrix product;
+    Matrix norms;
+};
 
 // The task's part of left G right. The matrix unit has applied the full sides. The diagonal ones commute with them, and
 // are applied in UB as each patch is read.
@@ -18,33 +57,11 @@ struct Direction {
 
 class Preconditioner {
 public:
-    __aicore__ inline Preconditioner(Patches& patches, Products& products, int64_t productFloats)
+    __aicore__ inline explicit Preconditioner(Patches& patches)
         : patches_(patches),
-          products_(products),
-          productFloats_(productFloats),
           rowFactors_(patches.NewBuffer(kMaxPatchRows)),
           rowBlocks_(patches.NewBuffer(kMaxPatchRows * kBlockFloats)),
           columnFactors_(patches.NewBuffer(kMaxPatchColumns)) {}
-
-    __aicore__ inline Direction Multiply(const Block& block, const Rectangle& task, const Matrix& grad,
-                                         const Side& left, const Side& right) {
-        Direction direction{grad.Part(task), left, right};
-        if (left.isFull) {
-            direction.product = Dense(products_.Scratch(), task.rows, task.columns);
-            products_.Multiply(direction.product, {left.values.Part({task.row, 0, task.rows, grad.rows})},
-                               {grad.Part({0, task.column, grad.rows, task.columns})});
-        } else {
-            direction.left.values = left.values.Part({0, task.row, 1, task.rows});
-        }
-        if (right.isFull) {
-            const Matrix product = Dense(products_.Scratch() + productFloats_, task.rows, task.columns);
-            products_.Multiply(product, {direction.product}, {right.values, block.IsExchanged()});
-            direction.product = product;
-        } else {
-            direction.right.values = right.values.Part({0, task.column, 1, task.columns});
-        }
-        return direction;
-    }
 
     // Into the main buffer.
     __aicore__ inline void Load(const Direction& direction, const Patch& patch) {
@@ -80,16 +97,12 @@ private:
     }
 
     Patches& patches_;
-    Products& products_;
-    int64_t productFloats_;
     Floats rowFactors_;
     Floats rowBlocks_;
     Floats columnFactors_;
 };
 
-// A task is a rectangle of one block. Grafting needs the norm of the whole block's direction before any weight moves.
-// So where a block is several tasks, their directions are first computed only to be measured: that costs products, and
-// saves a buffer as large as the parameters.
+// A task is a tile of one block. Blocks go through the stages in waves, as many at once as the workspace holds.
 template <typename T>
 class PreconditionedUpdate {
 public:
@@ -98,8 +111,9 @@ public:
         : tiling_(tiling),
           arguments_(arguments),
           patches_(pipe),
-          products_(unit, patches_, tiling.matrix, arguments.workspace),
-          preconditioner_(patches_, products_, tiling.productFloats),
+          multiplier_(pipe, unit),
+          workspace_(tiling.matrix, arguments.workspace),
+          preconditioner_(patches_),
           master_(patches_.NewBuffer(kPatchFloats)) {
         if constexpr (!kIsFloat32<T>) {
             weight_ = patches_.NewBuffer<T>(kPatchFloats);
@@ -110,59 +124,152 @@ public:
     }
 
     __aicore__ inline void Run() {
-        if (tiling_.graft != 0) {
-            Visit(true);
-            AscendC::SyncAll();
+        const Crew crew = Crew::All(tiling_.matrix.workers);
+        // The blocks of the wave come after this one.
+        Block before(tiling_.shapes);
+        for (int64_t blocks = WaveAfter(before); blocks > 0; blocks = WaveAfter(before)) {
+            if (tiling_.waveFloats > 0) {
+                Visit<Step::kLeftProduct>(before, blocks);
+                crew.Meet();
+            }
+            Visit<Step::kDirection>(before, blocks);
+            if (tiling_.waveFloats > 0) crew.Meet();
+            if (tiling_.waveFloats > 0 && tiling_.graft != 0) {
+                Visit<Step::kGraftedUpdate>(before, blocks);
+                crew.Meet();
+            }
+            for (int64_t i = 0; i < blocks; ++i) before.Next();
         }
-        Visit(false);
     }
 
 private:
+    enum class Step { kLeftProduct, kDirection, kGraftedUpdate };
+
     // The squared norms of the step that is grafted from, and of Shampoo's.
     struct Norms {
         float graft;
         float direction;
     };
 
-    __aicore__ static inline Grid Tasks(const Block& block) {
-        return Grid(block.Rows(), block.Columns(), kTaskRows, block.RightIsFull() ? block.Columns() : kTaskColumns);
+    __aicore__ inline BlockPlan PlanOf(const Block& block, int64_t offset) const {
+        return BlockPlan(block, tiling_.matrix.tileSide, tiling_.graft != 0, workspace_.shared + offset);
     }
 
-    __aicore__ inline void Visit(bool onlyMeasures) {
+    // Returns the number of its blocks.
+    __aicore__ inline int64_t WaveAfter(Block block) const {
+        int64_t blocks = 0;
+        for (int64_t floats = 0; block.Next(); ++blocks) {
+            floats += PlanOf(block, 0).floats;
+            if (floats > tiling_.waveFloats) break;
+        }
+        return blocks;
+    }
+
+    template <Step STEP>
+    __aicore__ inline void Visit(const Block& before, int64_t blocks) {
         for (Share share(tiling_.matrix.workers); share.NextPass();) {
-            // The norms of the current block's tasks, one row for each.
-            Matrix parts = Dense(products_.Shared(), 0, 2);
-            for (Block block(tiling_.shapes); block.Next();) {
-                parts.data += parts.rows * parts.pitch;
-                parts.rows = 0;
-                for (Grid task = Tasks(block); task.Next();) ++parts.rows;
-                if (onlyMeasures && parts.rows == 1) continue;
-                VisitBlock(share, block, parts, onlyMeasures);
+            Block block = before;
+            for (int64_t i = 0, offset = 0; i < blocks && block.Next(); ++i) {
+                const BlockPlan plan = PlanOf(block, offset);
+                offset += plan.floats;
+                if constexpr (STEP == Step::kLeftProduct) {
+                    if (plan.leftProduct.rows > 0) ShareLeftProduct(share, block, plan);
+                } else if constexpr (STEP == Step::kDirection) {
+                    FindDirections(share, block, plan);
+                } else {
+                    if (plan.norms.rows > 0) UpdateGrafted(share, block, plan);
+                }
             }
         }
     }
 
-    __aicore__ inline void VisitBlock(Share& share, const Block& block, const Matrix& parts, bool onlyMeasures) {
-        const int64_t depth = (block.LeftIsFull() ? block.Rows() : 0) + (block.RightIsFull() ? block.Columns() : 0);
-        __gm__ float* part = parts.data;
-        for (Grid task = Tasks(block); task.Next(); part += parts.pitch) {
+    __aicore__ inline void ShareLeftProduct(Share& share, const Block& block, const BlockPlan& plan) {
+        for (Grid task = plan.Tasks(block); task.Next();) {
+            if (!share.Takes(task.rows * task.columns * block.Rows())) continue;
+            MultiplyLeft(plan.leftProduct.Part(task), block, task);
+        }
+    }
+
+    // A task whose rate needs nothing from the others also updates its weights.
+    __aicore__ inline void FindDirections(Share& share, const Block& block, const BlockPlan& plan) {
+        const int64_t leftDepth = block.LeftIsFull() && plan.leftProduct.rows == 0 ? block.Rows() : 0;
+        const int64_t depth = leftDepth + (block.RightIsFull() ? block.Columns() : 0);
+        int64_t index = 0;
+        for (Grid task = plan.Tasks(block); task.Next(); ++index) {
             if (!share.Takes(task.rows * task.columns * (depth + 2 * kElementCost))) continue;
-            const Direction direction = preconditioner_.Multiply(
-                block, task, block.In(arguments_.grads), block.Left(arguments_.leftRoots, arguments_.rightRoots),
-                block.Right(arguments_.leftRoots, arguments_.rightRoots));
-            if (onlyMeasures) {
-                const Norms norms = Measure(block, task, direction);
-                patches_.WriteOne(part, norms.graft);
-                patches_.WriteOne(part + 1, norms.direction);
+            const Direction direction = DirectionOf(block, plan, task);
+            if (plan.hasProducts) Multiply(direction.product, block, plan, task);
+            if (tiling_.graft == 0) {
+                Apply(block, task, direction, Rate(block));
                 continue;
             }
-            float rate = ReadScalar<float>(ListItem(arguments_.lrs, block.Index()));
-            if (tiling_.graft != 0) {
-                const Norms norms = parts.rows == 1 ? Measure(block, task, direction) : Total(parts);
-                rate = norms.direction == 0.0f ? 0.0f : rate * (sqrt(norms.graft) / sqrt(norms.direction));
+            const Norms norms = Measure(block, task, direction);
+            if (plan.norms.rows == 0) {
+                Apply(block, task, direction, GraftedRate(block, norms));
+            } else {
+                patches_.WriteOne(plan.norms.data + 2 * index, norms.graft);
+                patches_.WriteOne(plan.norms.data + 2 * index + 1, norms.direction);
             }
-            Apply(block, task, direction, rate);
         }
+    }
+
+    __aicore__ inline void UpdateGrafted(Share& share, const Block& block, const BlockPlan& plan) {
+        for (Grid task = plan.Tasks(block); task.Next();) {
+            if (!share.Takes(task.rows * task.columns)) continue;
+            Apply(block, task, DirectionOf(block, plan, task), GraftedRate(block, Total(plan.norms)));
+        }
+    }
+
+    __aicore__ inline Side Left(const Block& block) const {
+        return block.Left(arguments_.leftRoots, arguments_.rightRoots);
+    }
+
+    __aicore__ inline Side Right(const Block& block) const {
+        return block.Right(arguments_.leftRoots, arguments_.rightRoots);
+    }
+
+    // Says where the task's direction lies. It computes nothing.
+    __aicore__ inline Direction DirectionOf(const Block& block, const BlockPlan& plan, const Rectangle& task) const {
+        Direction direction{block.In(arguments_.grads).Part(task), Left(block), Right(block)};
+        if (plan.product.rows > 0) {
+            direction.product = plan.product.Part(task);
+        } else if (plan.hasProducts) {
+            direction.product = Dense(workspace_.own, task.rows, task.columns);
+        }
+        if (!direction.left.isFull) direction.left.values = direction.left.values.Part({0, task.row, 1, task.rows});
+        if (!direction.right.isFull) {
+            direction.right.values = direction.right.values.Part({0, task.column, 1, task.columns});
+        }
+        return direction;
+    }
+
+    __aicore__ inline void MultiplyLeft(const Matrix& result, const Block& block, const Rectangle& task) {
+        multiplier_.Multiply(result, Plain(Left(block).values.Part({task.row, 0, task.rows, block.Rows()})),
+                             Plain(block.In(arguments_.grads).Part({0, task.column, block.Rows(), task.columns})));
+    }
+
+    // Applies the full sides.
+    __aicore__ inline void Multiply(const Matrix& result, const Block& block, const BlockPlan& plan,
+                                    const Rectangle& task) {
+        if (!block.RightIsFull()) return MultiplyLeft(result, block, task);
+        const Rectangle band{task.row, 0, task.rows, block.Columns()};
+        Matrix rows = block.In(arguments_.grads).Part(band);
+        if (plan.leftProduct.rows > 0) {
+            rows = plan.leftProduct.Part(band);
+        } else if (block.LeftIsFull()) {
+            rows = Dense(workspace_.sums, band.rows, band.columns);
+            MultiplyLeft(rows, block, band);
+        }
+        const Factor right{Right(block).values, block.IsExchanged()};
+        multiplier_.Multiply(result, Plain(rows), right.Part({0, task.column, block.Columns(), task.columns}));
+    }
+
+    __aicore__ inline float Rate(const Block& block) const {
+        return ReadScalar<float>(ListItem(arguments_.lrs, block.Index()));
+    }
+
+    __aicore__ inline float GraftedRate(const Block& block, const Norms& norms) const {
+        return norms.direction == 0.0f ? 0.0f : Rate(block) * (sqrt(norms.graft) / sqrt(norms.direction));
     }
 
     __aicore__ inline Norms Total(const Matrix& parts) {
@@ -223,7 +330,8 @@ private:
     const ShampooUpdateTiling& tiling_;
     const ShampooUpdateArguments& arguments_;
     Patches patches_;
-    Products products_;
+    Multiplier<float> multiplier_;
+    MatrixWorkspace workspace_;
     Preconditioner preconditioner_;
     Floats master_;
     AscendC::LocalTensor<T> weight_;

@@ -59,6 +59,8 @@ tiling:
   fields:
     - MatrixTiling matrix
     - int64_t tensors
+    # A matrix with a longer side is spread over all the cores.
+    - int64_t longestUnspread
     - int64_t counts[kMaxListLength]
     - int64_t sides[kMaxListLength]
     - int32_t widths[kMaxListLength]
@@ -90,6 +92,7 @@ cases:
       roots: 7
       ridges: {value: 0, shape: [4]}
   - {name: many_cores, shapes: [[257], [48], [31], [64], [100]]}
+  - {name: spread_over_cores, shapes: [[520], [9]], set: {ridges: 0.001}}
   - {name: strided, shapes: [[5], [19]], layout: strided}
   - name: training
     shapes: [[48], [96]]

@@ -65,7 +65,7 @@ constraints:
 
 cores: matmul
 # Each of a worker's two intermediate products has `productFloats` floats.
-tiling: {header: matrix/shampoo_tiling.h, fields: [MatrixTiling matrix, ShampooShapes shapes, int64_t productFloats]}
+tiling: {header: matrix/shampoo_tiling.h, fields: [MatrixTiling matrix, ShampooShapes shapes, int64_t waveFloats]}
 functions:
   shampoo_update:
     positional: [decays, mastersRefOptional, graft, squaresOptional, graftEps, blockSize]
@@ -97,6 +97,8 @@ cases:
   - name: grafted_across_tasks
     shapes: [[257, 3], [300, 2]]
     set: {graft: true, grads: [{normal: 1}, {normal: 100}], left_roots: {normal: 1, shape: [rows]}}
+  - {name: two_wide_roots, shapes: [[70, 530], [9, 9]]}
+  - {name: two_wide_roots_grafted, shapes: [[9, 9], [260, 520]], set: {graft: true}}
   - {name: wide_right_root, shapes: [[2, 1030]]}
   - name: training
     shapes: [[48, 96], [96]]

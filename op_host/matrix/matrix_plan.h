@@ -11,49 +11,68 @@
 namespace ascendstep {
 
 struct MatrixNeeds {
-    // More workers than this would have too little to do.
-    int64_t workers = 1;
-    // The longest side of any product, and the furthest that an operand's rows lie apart.
+    // More matrix cores than this would have too little to do.
+    int64_t matrixCores = 1;
+    // Of the factors.
+    matmul_tiling::DataType dtype = matmul_tiling::DataType::DT_FLOAT;
+    // The longest side of any result.
     int64_t side = 1;
-    int64_t pitch = 1;
     int64_t floatsPerWorker = 0;
     int64_t sharedFloats = 0;
 };
 
 inline int64_t Pieces(int64_t length, int64_t piece) { return length == 0 ? 0 : (length - 1) / piece + 1; }
+inline int64_t AlignedFloats(int64_t floats) { return Pieces(floats, kAlignedFloats) * kAlignedFloats; }
 
-// Also sets the context's block count and workspace.
-inline ge::graphStatus PlanProducts(gert::TilingContext& context, const MatrixNeeds& needs, MatrixTiling& tiling) {
+// A chip has two vector cores for each matrix core. Device `cpu` has one thread for both, and BLAS likes larger tiles.
+inline int64_t TileSide(const platform_ascendc::PlatformAscendC& platform) {
+    return platform.GetCoreNumAiv() > platform.GetCoreNumAic() ? 256 : 512;
+}
+
+// One Matmul object serves every shape up to the one that it was tiled for.
+inline bool TileMatmul(const platform_ascendc::PlatformAscendC& platform, matmul_tiling::DataType dtype,
+                       TCubeTiling& tiling) {
     using matmul_tiling::CubeFormat;
     using matmul_tiling::DataType;
     using matmul_tiling::TPosition;
-    // Each worker's part of the workspace starts on a 512 B boundary, where copies are fastest.
-    constexpr int64_t kAlignedFloats = 128;
-    constexpr int64_t kMatrixStep = 16;
+    const auto side = static_cast<int32_t>(TileSide(platform));
+    matmul_tiling::MatmulApiTiling cube(platform);
+    cube.SetAType(TPosition::GM, CubeFormat::ND, dtype, true);
+    cube.SetBType(TPosition::GM, CubeFormat::ND, dtype, true);
+    cube.SetCType(TPosition::GM, CubeFormat::ND, DataType::DT_FLOAT);
+    cube.SetShape(side, side, kMaxProductDepth);
+    cube.SetOrgShape(side, side, kMaxProductDepth);
+    cube.SetFixSplit(128, 256, -1);
+    if (cube.GetTiling(tiling) == -1) return false;
 
+    // The vendor's best for a large product, which its search does not find: two buffers of each kind fill L1 and L0B.
+    tiling.baseK = dtype == DataType::DT_FLOAT ? 32 : 64;
+    tiling.stepM = tiling.stepN = 1;
+    tiling.stepKa = 8;
+    tiling.stepKb = 4;
+    tiling.depthA1 = 2 * tiling.stepKa;
+    tiling.depthB1 = 2 * tiling.stepKb;
+    tiling.dbL0A = tiling.dbL0B = 2;
+    return true;
+}
+
+// Also sets the context's block count and workspace.
+inline ge::graphStatus PlanProducts(gert::TilingContext& context, const MatrixNeeds& needs, MatrixTiling& tiling) {
     const platform_ascendc::PlatformAscendC platform(context.GetPlatformInfo());
     size_t* workspaces = context.GetWorkspaceSizes(1);
     if (workspaces == nullptr || platform.GetCoreNumAic() == 0) return ge::GRAPH_FAILED;
+    if (!TileMatmul(platform, needs.dtype, tiling.cube)) return ge::GRAPH_FAILED;
 
-    // One Matmul object serves every shape up to the one that it was tiled for.
-    const auto side = static_cast<int32_t>(Pieces(std::min(needs.side, kProductSide), kMatrixStep) * kMatrixStep);
-    matmul_tiling::MatmulApiTiling cube(platform);
-    cube.SetAType(TPosition::GM, CubeFormat::ND, DataType::DT_FLOAT, true);
-    cube.SetBType(TPosition::GM, CubeFormat::ND, DataType::DT_FLOAT, true);
-    cube.SetCType(TPosition::GM, CubeFormat::ND, DataType::DT_FLOAT);
-    cube.SetShape(side, side, side);
-    cube.SetOrgShape(side, side, side);
-    // The default is for the MDL template. A Matmul without a configuration is the normal one.
-    cube.SetMatmulConfigParams(0);
-    if (cube.GetTiling(tiling.cube) == -1) return ge::GRAPH_FAILED;
-
-    tiling.workers = std::clamp<int64_t>(needs.workers, 1, platform.GetCoreNumAiv());
-    tiling.stagingFloats = needs.pitch > kMaxOperandPitch ? kStagingFloats : 0;
-    tiling.floatsPerWorker = tiling.stagingFloats + Pieces(needs.floatsPerWorker, kAlignedFloats) * kAlignedFloats;
+    // A block is a matrix core with its vector cores.
+    const int64_t blocks = std::clamp<int64_t>(needs.matrixCores, 1, platform.GetCoreNumAic());
+    tiling.workers = blocks * (platform.GetCoreNumAiv() / platform.GetCoreNumAic());
+    tiling.tileSide = TileSide(platform);
+    const int64_t side = std::min(needs.side, tiling.tileSide);
+    tiling.sumFloats = AlignedFloats(side * side);
+    tiling.floatsPerWorker = tiling.sumFloats + AlignedFloats(needs.floatsPerWorker);
     const int64_t floats = tiling.workers * tiling.floatsPerWorker + needs.sharedFloats;
     workspaces[0] = platform.GetLibApiWorkSpaceSize() + static_cast<size_t>(floats) * sizeof(float);
-    // A block is a matrix core with its vector cores.
-    return context.SetBlockDim(std::min(static_cast<uint32_t>(tiling.workers), platform.GetCoreNumAic()));
+    return context.SetBlockDim(static_cast<uint32_t>(blocks));
 }
 
 inline int64_t ListLength(const gert::TilingContext& context, size_t list) {

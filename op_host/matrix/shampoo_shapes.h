@@ -25,18 +25,16 @@ inline bool ReadShapes(const gert::TilingContext& context, size_t grads, size_t 
 }
 
 inline MatrixNeeds NeedsOf(const ShampooShapes& shapes) {
-    constexpr int64_t kElementsPerWorker = 16384;
+    constexpr int64_t kElementsPerCore = 16384;
     MatrixNeeds needs;
     int64_t elements = 0;
     for (int64_t i = 0; i < shapes.tensors; ++i) {
         elements += shapes.rows[i] * shapes.columns[i];
         if (!shapes.leftIsFull[i] && !shapes.rightIsFull[i]) continue;
         needs.side = std::max({needs.side, shapes.rows[i], shapes.columns[i]});
-        // The kernel sees one column as one row.
-        needs.pitch = std::max(needs.pitch, shapes.columns[i] == 1 ? shapes.rows[i] : shapes.columns[i]);
     }
     needs.side = std::min(needs.side, shapes.blockSize);
-    needs.workers = Pieces(elements, kElementsPerWorker);
+    needs.matrixCores = Pieces(elements, kElementsPerCore);
     return needs;
 }
 

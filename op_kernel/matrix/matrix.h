@@ -6,7 +6,11 @@
 
 namespace ascendstep {
 
+__aicore__ inline int64_t DivideUp(int64_t length, int64_t piece) { return (length + piece - 1) / piece; }
+
 struct Rectangle {
+    __aicore__ inline Rectangle Transpose() const { return {column, row, columns, rows}; }
+
     int64_t row;
     int64_t column;
     int64_t rows;
@@ -42,8 +46,31 @@ __aicore__ inline __gm__ T* ElementsAt(GM_ADDR address) {
     return reinterpret_cast<__gm__ T*>(address);
 }
 
-__aicore__ inline Matrix Dense(__gm__ float* data, int64_t rows, int64_t columns) {
+template <typename T>
+__aicore__ inline MatrixOf<T> Dense(__gm__ T* data, int64_t rows, int64_t columns) {
     return {data, rows, columns, columns};
+}
+
+// A matrix or its transpose.
+template <typename T>
+struct FactorOf {
+    __aicore__ inline int64_t Rows() const { return transposed ? stored.columns : stored.rows; }
+    __aicore__ inline int64_t Columns() const { return transposed ? stored.rows : stored.columns; }
+    __aicore__ inline FactorOf Transpose() const { return {stored, !transposed}; }
+
+    __aicore__ inline FactorOf Part(const Rectangle& part) const {
+        return {stored.Part(transposed ? part.Transpose() : part), transposed};
+    }
+
+    MatrixOf<T> stored;
+    bool transposed;
+};
+
+using Factor = FactorOf<float>;
+
+template <typename T>
+__aicore__ inline FactorOf<T> Plain(const MatrixOf<T>& matrix) {
+    return {matrix, false};
 }
 
 // Cuts a matrix into rectangles, row by row: `for (Grid part(rows, columns, height, width); part.Next();)`.

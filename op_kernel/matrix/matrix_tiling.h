@@ -7,20 +7,21 @@
 
 namespace ascendstep {
 
-// A longer product is cut into calls of Matmul with sides of at most this.
-constexpr int64_t kProductSide = 512;
-// The copy into L1 holds the distance between an operand's rows in 16 bits.
-constexpr int64_t kMaxOperandPitch = 65535;
-// Room for both operands of one call, when their rows lie further apart than that.
-constexpr int64_t kStagingFloats = 2 * kProductSide * kProductSide;
+// A longer sum is cut into calls of Matmul of at most this depth.
+constexpr int64_t kMaxProductDepth = 8192;
+// Copies are fastest from a 512 B boundary, so each part of the workspace starts on one.
+constexpr int64_t kAlignedFloats = 128;
 
 struct MatrixTiling {
     TCubeTiling cube;
+    // Every vector core of the launch.
     int64_t workers;
+    // A result is cut into tiles of this side. It does not depend on the number of cores, and so neither do the bits.
+    int64_t tileSide;
     // The workspace holds this many floats for each worker, and then what they share.
     int64_t floatsPerWorker;
-    // The first of a worker's floats: 0, or kStagingFloats.
-    int64_t stagingFloats;
+    // The first of a worker's floats are for the sums of one tile.
+    int64_t sumFloats;
 };
 
 }  // namespace ascendstep

@@ -36,6 +36,47 @@ private:
     int64_t unit_;
 };
 
+template <typename T = float>
+__aicore__ inline AscendC::LocalTensor<T> NewBuffer(AscendC::TPipe& pipe, int64_t elements) {
+    AscendC::TBuf<AscendC::TPosition::VECCALC> buffer;
+    pipe.InitBuffer(buffer, static_cast<uint32_t>(elements * sizeof(T)));
+    return buffer.template Get<T>();
+}
+
+// DataCopyPad counts gaps in bytes in global memory, and in blocks in UB.
+template <typename T>
+struct CopiedRows {
+    static constexpr int64_t kPerBlock = kBlockFloats * sizeof(float) / sizeof(T);
+
+    __aicore__ inline CopiedRows(const MatrixOf<T>& matrix, int64_t localPitch)
+        : count(static_cast<uint16_t>(matrix.rows)),
+          bytes(static_cast<uint32_t>(matrix.columns * sizeof(T))),
+          globalGap(matrix.rows == 1 ? 0 : static_cast<uint32_t>((matrix.pitch - matrix.columns) * sizeof(T))),
+          localGap(static_cast<uint32_t>((localPitch - matrix.columns) / kPerBlock)),
+          padding(static_cast<uint8_t>((localPitch - matrix.columns) % kPerBlock)) {}
+
+    uint16_t count;
+    uint32_t bytes;
+    uint32_t globalGap;
+    uint32_t localGap;
+    uint8_t padding;
+};
+
+// Zeros fill each row's last block.
+template <typename T>
+__aicore__ inline void CopyIn(const AscendC::LocalTensor<T>& local, const MatrixOf<T>& source, int64_t pitch) {
+    const CopiedRows<T> rows(source, pitch);
+    const AscendC::DataCopyPadExtParams<T> zeros{rows.padding != 0, 0, rows.padding, T{}};
+    AscendC::DataCopyPad(local, source.Global(), {rows.count, rows.bytes, rows.globalGap, rows.localGap, 0}, zeros);
+}
+
+template <typename T>
+__aicore__ inline void CopyOut(const MatrixOf<T>& target, const AscendC::LocalTensor<T>& local, int64_t pitch) {
+    const CopiedRows<T> rows(target, pitch);
+    const AscendC::DataCopyExtParams copy{rows.count, rows.bytes, rows.localGap, rows.globalGap, 0};
+    AscendC::DataCopyPad(target.Global(), local, copy);
+}
+
 // One step often reads what the last one wrote to global memory, so each copy waits for the work before it.
 class Patches {
 public:
@@ -44,22 +85,18 @@ public:
 
     template <typename T = float>
     __aicore__ inline AscendC::LocalTensor<T> NewBuffer(int64_t elements) {
-        AscendC::TBuf<AscendC::TPosition::VECCALC> buffer;
-        pipe_.InitBuffer(buffer, static_cast<uint32_t>(elements * sizeof(T)));
-        return buffer.template Get<T>();
+        return ascendstep::NewBuffer<T>(pipe_, elements);
     }
 
     // The buffer that the methods on whole matrices use. It is free between their calls.
     __aicore__ inline const Floats& Main() const { return main_; }
 
-    // Starts a copy in, which `Arrive` waits for. Zeros fill each row's last block.
+    // Starts a copy in, which `Arrive` waits for.
     template <typename T>
     __aicore__ inline void Fetch(const AscendC::LocalTensor<T>& local, const MatrixOf<T>& source, int64_t pitch) {
         Await<AscendC::HardEvent::V_MTE2>();
         Await<AscendC::HardEvent::MTE3_MTE2>();
-        const Rows<T> rows(source, pitch);
-        const AscendC::DataCopyPadExtParams<T> zeros{rows.padding != 0, 0, rows.padding, T{}};
-        AscendC::DataCopyPad(local, source.Global(), {rows.count, rows.bytes, rows.globalGap, rows.localGap, 0}, zeros);
+        CopyIn(local, source, pitch);
     }
 
     template <typename T>
@@ -77,9 +114,7 @@ public:
     template <typename T>
     __aicore__ inline void Store(const MatrixOf<T>& target, const AscendC::LocalTensor<T>& local, int64_t pitch) {
         Await<AscendC::HardEvent::V_MTE3>();
-        const Rows<T> rows(target, pitch);
-        const AscendC::DataCopyExtParams copy{rows.count, rows.bytes, rows.localGap, rows.globalGap, 0};
-        AscendC::DataCopyPad(target.Global(), local, copy);
+        CopyOut(target, local, pitch);
         Await<AscendC::HardEvent::MTE3_V>();
     }
 
@@ -102,21 +137,6 @@ public:
     __aicore__ inline void WriteOne(__gm__ float* address, float value) {
         AscendC::Duplicate(small_, value, kBlockFloats);
         Store(Dense(address, 1, 1), small_);
-    }
-
-    // target = factor * source + addend, element by element. The two may be the same.
-    __aicore__ inline void Map(const Matrix& target, const Matrix& source, float factor, float addend = 0.0f) {
-        for (Patch patch(source); patch.Next();) {
-            LoadScaled(source, patch, factor);
-            if (addend != 0.0f) AscendC::Adds(main_, main_, addend, patch.Count());
-            Store(target, main_, patch);
-        }
-    }
-
-    // target = factor * source + shift * I
-    __aicore__ inline void MapAndShift(const Matrix& target, const Matrix& source, float factor, float shift) {
-        Map(target, source, factor);
-        Map(target.Diagonal(), target.Diagonal(), 1.0f, shift);
     }
 
     __aicore__ inline float Sum(const Matrix& matrix) {
@@ -164,25 +184,6 @@ public:
 private:
     static constexpr int64_t kSmallFloats = 64;
     static constexpr uint32_t kReducedFloats = 256;
-
-    // DataCopyPad counts gaps in bytes in global memory, and in blocks in UB.
-    template <typename T>
-    struct Rows {
-        static constexpr int64_t kPerBlock = kBlockFloats * sizeof(float) / sizeof(T);
-
-        __aicore__ inline Rows(const MatrixOf<T>& matrix, int64_t localPitch)
-            : count(static_cast<uint16_t>(matrix.rows)),
-              bytes(static_cast<uint32_t>(matrix.columns * sizeof(T))),
-              globalGap(matrix.rows == 1 ? 0 : static_cast<uint32_t>((matrix.pitch - matrix.columns) * sizeof(T))),
-              localGap(static_cast<uint32_t>((localPitch - matrix.columns) / kPerBlock)),
-              padding(static_cast<uint8_t>((localPitch - matrix.columns) % kPerBlock)) {}
-
-        uint16_t count;
-        uint32_t bytes;
-        uint32_t globalGap;
-        uint32_t localGap;
-        uint8_t padding;
-    };
 
     __aicore__ inline void LoadScaled(const Matrix& whole, const Patch& patch, float factor) {
         Fetch(main_, whole, patch);

@@ -1,94 +1,127 @@
-// Float32 matrix products of any size, on the matrix unit.
+// Matrix products of any size, in float, half or bfloat16_t, with sums in float32 and one rounding.
+//
+// A result is cut into tiles, and a Share deals out the tiles of all the products that are listed in it. So many small
+// products fill the cores together, and one large one is spread over them. While one vector core finishes a tile, its
+// sibling has the matrix core. A product that reads another's result goes in a later Stage:
+//
+//     for (Stage stage(crew); stage.NextPass();)
+//         for (each x) products.Multiply(stage, gram, Gram(Plain(x)));
+//     for (Stage stage(crew); stage.NextPass();)
+//         for (each x) products.Multiply(stage, poly, Gram(Plain(gram)).Times(c).Plus(b, gram));
+//     for (Stage stage(crew); stage.NextPass();)
+//         for (each x) products.Multiply(stage, next, Product(Plain(poly), Plain(x)).Plus(a, x));
+//
+// A result may be its own addend, but not one of its factors. No side of a factor is 0.
 #pragma once
 
-#include "kernel_operator.h"
-#include "lib/matmul_intf.h"
-#include "matrix.h"
-#include "matrix_tiling.h"
-#include "patches.h"
+#include "finisher.h"
+#include "matrix_unit.h"
 #include "share.h"
 
 namespace ascendstep {
 
-// A type must allow transposition for SetTensorA and SetTensorB to be able to ask for it.
-using FactorType = AscendC::MatmulType<AscendC::TPosition::GM, CubeFormat::ND, float, true>;
-using ProductType = AscendC::MatmulType<AscendC::TPosition::GM, CubeFormat::ND, float>;
-using MatrixUnit = AscendC::Matmul<FactorType, FactorType, ProductType>;
-
-// A matrix or its transpose.
-struct Factor {
-    __aicore__ inline int64_t Rows() const { return transposed ? stored.columns : stored.rows; }
-    __aicore__ inline int64_t Columns() const { return transposed ? stored.rows : stored.columns; }
-    __aicore__ inline Factor Transpose() const { return {stored, !transposed}; }
-
-    __aicore__ inline Factor Part(const Rectangle& part) const {
-        return {stored.Part(transposed ? Rectangle{part.column, part.row, part.columns, part.rows} : part), transposed};
+template <typename T>
+struct ProductOf {
+    // Scales a b, and no other term.
+    __aicore__ inline ProductOf Times(float scale) const {
+        ProductOf changed = *this;
+        changed.terms.scale = scale;
+        return changed;
     }
 
-    Matrix stored;
-    bool transposed = false;
+    __aicore__ inline ProductOf Plus(float scale, const MatrixOf<T>& addend) const {
+        ProductOf changed = *this;
+        changed.terms.addendScale = scale;
+        changed.terms.addend = addend;
+        return changed;
+    }
+
+    __aicore__ inline ProductOf PlusIdentity(float shift) const {
+        ProductOf changed = *this;
+        changed.terms.shift = shift;
+        return changed;
+    }
+
+    // Promises that a b is symmetric but for rounding, as it is if a and b are symmetric and commute. The tiles above
+    // the diagonal are then mirrored, not multiplied.
+    __aicore__ inline ProductOf Symmetric() const { return {a, b, terms, true, isGram}; }
+
+    FactorOf<T> a;
+    FactorOf<T> b;
+    Terms<T> terms;
+    bool isSymmetric;
+    bool isGram;
 };
 
+template <typename T>
+__aicore__ inline ProductOf<T> Product(const FactorOf<T>& a, const FactorOf<T>& b) {
+    return {a, b, {}, false, false};
+}
+
+// a a^T, which is also the square of a symmetric a. It is the fastest symmetric product, and on `cpu` it is syrk.
+template <typename T>
+__aicore__ inline ProductOf<T> Gram(const FactorOf<T>& a) {
+    return {a, a.Transpose(), {}, true, true};
+}
+
+template <typename T>
 class Products {
 public:
-    __aicore__ inline Products(MatrixUnit& unit, Patches& patches, const MatrixTiling& tiling, GM_ADDR workspace)
-        : unit_(unit),
-          patches_(patches),
-          tiling_(tiling),
-          workspace_(ElementsAt(AscendC::GetUserWorkspace(workspace))) {
-        // The reduced precision of HF32 makes the roots diverge. It is a mode of the core, which others may leave on.
-        unit_.SetHF32(false, 0);
-    }
+    __aicore__ inline Products(AscendC::TPipe& pipe, MatrixUnitOf<T>& unit, const MatrixTiling& tiling,
+                               const MatrixWorkspace& workspace)
+        : multiplier_(pipe, unit), finisher_(pipe), tileSide_(tiling.tileSide), sums_(workspace.sums) {}
 
-    // The workspace that is this worker's alone, and the part that all share.
-    __aicore__ inline __gm__ float* Scratch() const { return Staging() + tiling_.stagingFloats; }
-    __aicore__ inline __gm__ float* Shared() const { return workspace_ + tiling_.workers * tiling_.floatsPerWorker; }
-
-    // c = a b, or c += a b. It comes after this core's earlier copies, and before its later ones.
-    __aicore__ inline void Multiply(const Matrix& c, const Factor& a, const Factor& b, bool adds = false) {
-        for (Grid part(c.rows, c.columns, kProductSide, kProductSide); part.Next();) {
-            for (int64_t k = 0; k < a.Columns(); k += kProductSide) {
-                const int64_t depth = Smaller(kProductSide, a.Columns() - k);
-                const Factor left = InReach(a.Part({part.row, k, part.rows, depth}), Staging());
-                const Factor right =
-                    InReach(b.Part({k, part.column, depth, part.columns}), Staging() + kStagingFloats / 2);
-                MultiplyOnce(c.Part(part), left, right, adds || k > 0);
-            }
+    __aicore__ inline void Multiply(Share& share, const MatrixOf<T>& result, const ProductOf<T>& product) {
+        const int64_t elementCost = product.a.Columns() + kElementCost;
+        const int64_t elements = product.isSymmetric ? LowerElements(result.rows) : result.rows * result.columns;
+        if (share.Skips(elements * elementCost)) return;
+        for (Grid tile = Tiles(result); tile.Next();) {
+            if (product.isSymmetric && tile.column > tile.row) continue;
+            if (share.Takes(tile.rows * tile.columns * elementCost)) MultiplyTile(result, tile, product);
         }
     }
 
+    // result = scale * source + shift * I, rounded to T. The two may be the same matrix.
+    __aicore__ inline void Map(Share& share, const MatrixOf<T>& result, const Matrix& source, float scale,
+                               float shift = 0.0f) {
+        if (share.Skips(result.rows * result.columns * kElementCost)) return;
+        for (Grid tile = Tiles(result); tile.Next();) {
+            if (!share.Takes(tile.rows * tile.columns * kElementCost)) continue;
+            finisher_.Finish(result, tile, source.Part(tile), {scale, shift}, false);
+        }
+    }
+
+    template <typename U>
+    __aicore__ inline Grid Tiles(const MatrixOf<U>& matrix) const {
+        return Grid(matrix.rows, matrix.columns, tileSide_, tileSide_);
+    }
+
 private:
-    __aicore__ inline __gm__ float* Staging() const { return workspace_ + WorkerIndex() * tiling_.floatsPerWorker; }
-
-    __aicore__ inline Factor InReach(const Factor& factor, __gm__ float* staging) {
-        if (factor.stored.pitch <= kMaxOperandPitch) return factor;
-        const Matrix copy = Dense(staging, factor.stored.rows, factor.stored.columns);
-        patches_.Map(copy, factor.stored, 1.0f);
-        return {copy, factor.transposed};
+    // In the tiles on and below the diagonal.
+    __aicore__ inline int64_t LowerElements(int64_t side) const {
+        const int64_t rest = side % tileSide_;
+        return (side * side + (side - rest) * tileSide_ + rest * rest) / 2;
     }
 
-    __aicore__ inline void MultiplyOnce(const Matrix& c, const Factor& a, const Factor& b, bool adds) {
-        // The request goes out on MTE3, behind this core's writes. Its reads of what `c` held must end first too.
-        patches_.Await<AscendC::HardEvent::MTE2_MTE3>();
-        const auto m = static_cast<int32_t>(c.rows);
-        const auto n = static_cast<int32_t>(c.columns);
-        const auto k = static_cast<int32_t>(a.Columns());
-        const auto aPitch = static_cast<int32_t>(a.stored.pitch);
-        const auto bPitch = static_cast<int32_t>(b.stored.pitch);
-        // The "original shape" is how Matmul learns the pitches. It must be set before everything else.
-        unit_.SetOrgShape(a.transposed ? aPitch : m, b.transposed ? n : bPitch, a.transposed ? k : aPitch,
-                          b.transposed ? bPitch : k, static_cast<int32_t>(c.pitch));
-        unit_.SetSingleShape(m, n, k);
-        unit_.SetTensorA(a.stored.Global(), a.transposed);
-        unit_.SetTensorB(b.stored.Global(), b.transposed);
-        unit_.IterateAll(c.Global(), adds ? 1 : 0);
-        unit_.End();
+    __aicore__ inline void MultiplyTile(const MatrixOf<T>& result, const Rectangle& tile, const ProductOf<T>& product) {
+        const FactorOf<T> a = product.a.Part({tile.row, 0, tile.rows, product.a.Columns()});
+        const FactorOf<T> b = product.b.Part({0, tile.column, product.b.Rows(), tile.columns});
+        const Terms<T>& terms = product.terms;
+        // On a Gram matrix's diagonal, an element and its mirror image are the same sum.
+        const bool mirrors = product.isSymmetric && !(product.isGram && tile.row == tile.column);
+        if constexpr (kIsFloat32<T>) {
+            const bool isPlain = terms.scale == 1.0f && terms.shift == 0.0f && !terms.HasAddend();
+            if (isPlain && !mirrors) return multiplier_.Multiply(result.Part(tile), a, b);
+        }
+        const Matrix sums = Dense(sums_, tile.rows, tile.columns);
+        multiplier_.Multiply(sums, a, b);
+        finisher_.Finish(result, tile, sums, terms, mirrors);
     }
 
-    MatrixUnit& unit_;
-    Patches& patches_;
-    const MatrixTiling& tiling_;
-    __gm__ float* workspace_;
+    Multiplier<T> multiplier_;
+    Finisher<T> finisher_;
+    int64_t tileSide_;
+    __gm__ float* sums_;
 };
 
 }  // namespace ascendstep

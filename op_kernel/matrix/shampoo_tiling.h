@@ -6,10 +6,6 @@
 
 namespace ascendstep {
 
-// A task covers at most this many rows of its result, and this many columns unless a full side needs them all.
-constexpr int64_t kTaskRows = 256;
-constexpr int64_t kTaskColumns = 1024;
-
 // Each tensor as first dimension x rest, and whether its sides keep full matrices or diagonals.
 struct ShampooShapes {
     int64_t tensors;

@@ -5,29 +5,23 @@
 
 namespace ascendstep {
 
-// Two vector cores share a matrix core. Numbered this way, a few workers have one each.
-__aicore__ inline int64_t WorkerIndex() {
-    const int64_t core = AscendC::GetBlockIdx();
-    const int64_t perBlock = AscendC::GetTaskRation();
-    return core % perBlock * AscendC::GetBlockNum() + core / perBlock;
-}
-
 // Every worker lists all the tasks twice: first to add up their costs, then to do its own stretch of them.
 //
 //     for (Share share(workers); share.NextPass();)
 //         for (each task) if (share.Takes(cost)) do it;
 //
+// The two vector cores of a matrix core have neighbouring stretches, so the matrix cores have even shares too.
 // Tasks do not depend on the number of workers, and so neither do the results.
 class Share {
 public:
-    __aicore__ inline explicit Share(int64_t workers) : workers_(workers) {}
+    __aicore__ inline explicit Share(int64_t workers) : Share(AscendC::GetBlockIdx(), workers) {}
+    __aicore__ inline Share(int64_t worker, int64_t workers) : worker_(worker), workers_(workers) {}
 
     __aicore__ inline bool NextPass() {
-        const int64_t worker = WorkerIndex();
-        begin_ = listed_ * worker / workers_;
-        end_ = listed_ * (worker + 1) / workers_;
+        begin_ = listed_ * worker_ / workers_;
+        end_ = listed_ * (worker_ + 1) / workers_;
         listed_ = 0;
-        return worker < workers_ && ++pass_ <= 2;
+        return ++pass_ <= 2;
     }
 
     // A task goes to the worker in whose stretch its middle lies. `cost` is positive.
@@ -37,7 +31,15 @@ public:
         return begin_ <= middle && middle < end_;
     }
 
+    // Passes over several tasks at once, if this worker takes none of them. `cost` is the sum of theirs.
+    __aicore__ inline bool Skips(int64_t cost) {
+        if (listed_ < end_ && listed_ + cost > begin_) return false;
+        listed_ += cost;
+        return true;
+    }
+
 private:
+    int64_t worker_;
     int64_t workers_;
     int64_t listed_ = 0;
     int64_t begin_ = 0;
