@@ -56,23 +56,33 @@ inline bool TileMatmul(const platform_ascendc::PlatformAscendC& platform, matmul
     return true;
 }
 
-// Also sets the context's block count and workspace.
-inline ge::graphStatus PlanProducts(gert::TilingContext& context, const MatrixNeeds& needs, MatrixTiling& tiling) {
-    const platform_ascendc::PlatformAscendC platform(context.GetPlatformInfo());
-    size_t* workspaces = context.GetWorkspaceSizes(1);
-    if (workspaces == nullptr || platform.GetCoreNumAic() == 0) return ge::GRAPH_FAILED;
-    if (!TileMatmul(platform, needs.dtype, tiling.cube)) return ge::GRAPH_FAILED;
+struct MatrixLaunch {
+    // A block is a matrix core with its vector cores. There are none if the tiling failed.
+    uint32_t blocks;
+    size_t workspaceBytes;
+};
 
-    // A block is a matrix core with its vector cores.
+inline MatrixLaunch TileProducts(const platform_ascendc::PlatformAscendC& platform, const MatrixNeeds& needs,
+                                 MatrixTiling& tiling) {
+    if (platform.GetCoreNumAic() == 0 || !TileMatmul(platform, needs.dtype, tiling.cube)) return {0, 0};
     const int64_t blocks = std::clamp<int64_t>(needs.matrixCores, 1, platform.GetCoreNumAic());
     tiling.workers = blocks * (platform.GetCoreNumAiv() / platform.GetCoreNumAic());
     tiling.tileSide = TileSide(platform);
     const int64_t side = std::min(needs.side, tiling.tileSide);
     tiling.sumFloats = AlignedFloats(side * side);
     tiling.floatsPerWorker = tiling.sumFloats + AlignedFloats(needs.floatsPerWorker);
-    const int64_t floats = tiling.workers * tiling.floatsPerWorker + needs.sharedFloats;
-    workspaces[0] = platform.GetLibApiWorkSpaceSize() + static_cast<size_t>(floats) * sizeof(float);
-    return context.SetBlockDim(static_cast<uint32_t>(blocks));
+    const auto floats = static_cast<size_t>(tiling.workers * tiling.floatsPerWorker + needs.sharedFloats);
+    return {static_cast<uint32_t>(blocks), platform.GetLibApiWorkSpaceSize() + floats * sizeof(float)};
+}
+
+// Also sets the context's block count and workspace.
+inline ge::graphStatus PlanProducts(gert::TilingContext& context, const MatrixNeeds& needs, MatrixTiling& tiling) {
+    const MatrixLaunch launch =
+        TileProducts(platform_ascendc::PlatformAscendC(context.GetPlatformInfo()), needs, tiling);
+    size_t* workspaces = context.GetWorkspaceSizes(1);
+    if (workspaces == nullptr || launch.blocks == 0) return ge::GRAPH_FAILED;
+    workspaces[0] = launch.workspaceBytes;
+    return context.SetBlockDim(launch.blocks);
 }
 
 inline int64_t ListLength(const gert::TilingContext& context, size_t list) {
