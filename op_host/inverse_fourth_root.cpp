@@ -11,10 +11,10 @@ namespace {
 using Census = std::map<int64_t, int64_t>;
 
 // Estimates the time, in multiplications of one matrix core, if the matrices with a side above `longest` are spread.
-double Estimate(const Census& census, int64_t longest, int64_t tileSide, int64_t cores) {
+double Estimate(const Census& census, int64_t longest, int64_t cores) {
     double spread = 0, alone = 0, slowestAlone = 0;
     for (const auto& [side, count] : census) {
-        const int64_t tiles = Pieces(side, tileSide) * Pieces(side, tileSide);
+        const int64_t tiles = Pieces(side, kTileSide) * Pieces(side, kTileSide);
         const double work = static_cast<double>(side * side * side);
         if (side > longest) {
             spread += work * static_cast<double>(count * Pieces(tiles, cores)) / static_cast<double>(tiles);
@@ -27,11 +27,11 @@ double Estimate(const Census& census, int64_t longest, int64_t tileSide, int64_t
 }
 
 // Matrices that are left to single workers take workspace for every worker, so that must save a fifth of the time.
-int64_t LongestUnspread(const Census& census, int64_t tileSide, int64_t cores) {
-    int64_t best = tileSide;
-    for (auto entry = census.upper_bound(tileSide); entry != census.end(); ++entry) {
-        const double time = Estimate(census, entry->first, tileSide, cores);
-        if (time < 0.8 * Estimate(census, best, tileSide, cores)) best = entry->first;
+int64_t LongestUnspread(const Census& census, int64_t cores) {
+    int64_t best = kTileSide;
+    for (auto entry = census.upper_bound(kTileSide); entry != census.end(); ++entry) {
+        const double time = Estimate(census, entry->first, cores);
+        if (time < 0.8 * Estimate(census, best, cores)) best = entry->first;
     }
     return best;
 }
@@ -60,12 +60,11 @@ ge::graphStatus Tile(gert::TilingContext& context, InverseFourthRootTiling& tili
         if (side % width != 0) census[side % width] += count;
     }
 
-    const int64_t tileSide = TileSide(platform);
-    tiling.longestUnspread = LongestUnspread(census, tileSide, platform.GetCoreNumAic());
+    tiling.longestUnspread = LongestUnspread(census, platform.GetCoreNumAic());
     MatrixNeeds needs;
     int64_t allTiles = 0, elements = 0;
     for (const auto& [side, count] : census) {
-        const int64_t tiles = Pieces(side, tileSide) * Pieces(side, tileSide);
+        const int64_t tiles = Pieces(side, kTileSide) * Pieces(side, kTileSide);
         (side > tiling.longestUnspread ? needs.sharedFloats : needs.floatsPerWorker) = 4 * side * side + tiles;
         needs.side = side;
         allTiles += count * tiles;

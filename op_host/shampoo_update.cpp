@@ -10,15 +10,14 @@ ge::graphStatus ascendstep::shampoo_update::Tile(gert::TilingContext& context, S
 
     // Blocks share the workspace in waves of about this size, which L2 holds.
     constexpr int64_t kWaveFloats = 8 << 20;
-    const int64_t tileSide = TileSide(platform_ascendc::PlatformAscendC(context.GetPlatformInfo()));
     int64_t allFloats = 0, mostFloats = 0;
     for (int64_t i = 0; i < shapes.tensors; ++i) {
         // No block needs more than the tensor's first. BlockPlan in the kernel says what these floats hold.
         const int64_t rows = std::min(shapes.rows[i], shapes.blockSize);
         const int64_t columns = std::min(shapes.columns[i], shapes.blockSize);
-        const int64_t tasks = Pieces(rows, tileSide) * Pieces(columns, tileSide);
+        const int64_t tasks = Pieces(rows, kTileSide) * Pieces(columns, kTileSide);
         const bool isLeftFull = shapes.leftIsFull[i], isRightFull = shapes.rightIsFull[i];
-        int64_t floats = isLeftFull && isRightFull && columns > tileSide ? AlignedFloats(rows * columns) : 0;
+        int64_t floats = isLeftFull && isRightFull && columns > kTileSide ? AlignedFloats(rows * columns) : 0;
         if (tiling.graft && tasks > 1) {
             floats += (isLeftFull || isRightFull ? AlignedFloats(rows * columns) : 0) + AlignedFloats(2 * tasks);
         }
@@ -28,7 +27,7 @@ ge::graphStatus ascendstep::shampoo_update::Tile(gert::TilingContext& context, S
     tiling.waveFloats = std::min(allFloats, std::max(mostFloats, kWaveFloats));
 
     MatrixNeeds needs = NeedsOf(shapes);
-    needs.floatsPerWorker = std::min(needs.side, tileSide) * std::min(needs.side, tileSide);
+    needs.floatsPerWorker = std::min(needs.side, kTileSide) * std::min(needs.side, kTileSide);
     needs.sharedFloats = tiling.waveFloats;
     if (PlanProducts(context, needs, tiling.matrix) != ge::GRAPH_SUCCESS) return ge::GRAPH_FAILED;
     return tiling.waveFloats > 0 ? StartCoresTogether(context) : ge::GRAPH_SUCCESS;

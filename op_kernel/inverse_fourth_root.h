@@ -21,7 +21,7 @@ public:
         : tiling_(tiling),
           patches_(pipe),
           workspace_(tiling.matrix, workspace),
-          products_(pipe, unit, tiling.matrix, workspace_),
+          products_(pipe, unit, workspace_),
           epsRoot_(sqrt(sqrt(tiling.eps))),
           ones_(patches_.NewBuffer(kMaxPatchColumns)),
           oldRoots_(patches_.NewBuffer(kMaxPatchColumns)),

@@ -18,7 +18,7 @@ public:
         : tiling_(tiling),
           decay_(ReadScalar<float>(decay)),
           patches_(pipe),
-          products_(pipe, unit, tiling.matrix, {tiling.matrix, workspace}),
+          products_(pipe, unit, {tiling.matrix, workspace}),
           sums_(patches_.NewBuffer(kTaskRows)),
           rowSums_(patches_.NewBuffer(kMaxPatchRows)) {}
 

@@ -14,12 +14,10 @@ using MatrixUnit = MatrixUnitOf<float>;
 
 // What a block of several tasks keeps in the shared workspace between stages. A matrix that it lacks has no rows.
 struct BlockPlan {
-    __aicore__ inline BlockPlan(const Block& block, int64_t tileSide, bool grafts, __gm__ float* start)
-        : hasProducts(block.LeftIsFull() || block.RightIsFull()),
-          taskRows(tileSide),
-          taskColumns(hasProducts ? tileSide : 4 * tileSide) {
-        const int64_t tasks = DivideUp(block.Rows(), taskRows) * DivideUp(block.Columns(), taskColumns);
-        const bool sharesLeftProduct = block.LeftIsFull() && block.RightIsFull() && block.Columns() > tileSide;
+    __aicore__ inline BlockPlan(const Block& block, bool grafts, __gm__ float* start)
+        : hasProducts(block.LeftIsFull() || block.RightIsFull()), taskColumns(hasProducts ? kTileSide : 4 * kTileSide) {
+        const int64_t tasks = DivideUp(block.Rows(), kTileSide) * DivideUp(block.Columns(), taskColumns);
+        const bool sharesLeftProduct = block.LeftIsFull() && block.RightIsFull() && block.Columns() > kTileSide;
         const bool waitsForNorms = grafts && tasks > 1;
         leftProduct = Take(start, sharesLeftProduct ? block.Rows() : 0, block.Columns());
         product = Take(start, waitsForNorms && hasProducts ? block.Rows() : 0, block.Columns());
@@ -33,11 +31,10 @@ struct BlockPlan {
     }
 
     __aicore__ inline Grid Tasks(const Block& block) const {
-        return Grid(block.Rows(), block.Columns(), taskRows, taskColumns);
+        return Grid(block.Rows(), block.Columns(), kTileSide, taskColumns);
     }
 
     bool hasProducts;
-    int64_t taskRows;
     int64_t taskColumns;
     int64_t floats = 0;
     // left G, if the tasks side by side all need the same rows of it.
@@ -152,7 +149,7 @@ private:
     };
 
     __aicore__ inline BlockPlan PlanOf(const Block& block, int64_t offset) const {
-        return BlockPlan(block, tiling_.matrix.tileSide, tiling_.graft != 0, workspace_.shared + offset);
+        return BlockPlan(block, tiling_.graft != 0, workspace_.shared + offset);
     }
 
     // Returns the number of its blocks.

@@ -15,7 +15,7 @@ __global__ __aicore__ void multiply(Values result, ProductOf<bfloat16_t> product
     AscendC::TPipe pipe;
     MatrixUnitOf<bfloat16_t> unit;
     REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), unit, &tiling.cube);
-    Products<bfloat16_t> products(pipe, unit, tiling, {tiling, workspace});
+    Products<bfloat16_t> products(pipe, unit, {tiling, workspace});
     for (Share share(tiling.workers); share.NextPass();) products.Multiply(share, result, product);
 }
 

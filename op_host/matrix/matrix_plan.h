@@ -24,24 +24,18 @@ struct MatrixNeeds {
 inline int64_t Pieces(int64_t length, int64_t piece) { return length == 0 ? 0 : (length - 1) / piece + 1; }
 inline int64_t AlignedFloats(int64_t floats) { return Pieces(floats, kAlignedFloats) * kAlignedFloats; }
 
-// A chip has two vector cores for each matrix core. Device `cpu` has one thread for both, and BLAS likes larger tiles.
-inline int64_t TileSide(const platform_ascendc::PlatformAscendC& platform) {
-    return platform.GetCoreNumAiv() > platform.GetCoreNumAic() ? 256 : 512;
-}
-
 // One Matmul object serves every shape up to the one that it was tiled for.
 inline bool TileMatmul(const platform_ascendc::PlatformAscendC& platform, matmul_tiling::DataType dtype,
                        TCubeTiling& tiling) {
     using matmul_tiling::CubeFormat;
     using matmul_tiling::DataType;
     using matmul_tiling::TPosition;
-    const auto side = static_cast<int32_t>(TileSide(platform));
     matmul_tiling::MatmulApiTiling cube(platform);
     cube.SetAType(TPosition::GM, CubeFormat::ND, dtype, true);
     cube.SetBType(TPosition::GM, CubeFormat::ND, dtype, true);
     cube.SetCType(TPosition::GM, CubeFormat::ND, DataType::DT_FLOAT);
-    cube.SetShape(side, side, kMaxProductDepth);
-    cube.SetOrgShape(side, side, kMaxProductDepth);
+    cube.SetShape(kTileSide, kTileSide, kMaxProductDepth);
+    cube.SetOrgShape(kTileSide, kTileSide, kMaxProductDepth);
     cube.SetFixSplit(128, 256, -1);
     if (cube.GetTiling(tiling) == -1) return false;
 
@@ -67,8 +61,7 @@ inline MatrixLaunch TileProducts(const platform_ascendc::PlatformAscendC& platfo
     if (platform.GetCoreNumAic() == 0 || !TileMatmul(platform, needs.dtype, tiling.cube)) return {0, 0};
     const int64_t blocks = std::clamp<int64_t>(needs.matrixCores, 1, platform.GetCoreNumAic());
     tiling.workers = blocks * (platform.GetCoreNumAiv() / platform.GetCoreNumAic());
-    tiling.tileSide = TileSide(platform);
-    const int64_t side = std::min(needs.side, tiling.tileSide);
+    const int64_t side = std::min(needs.side, kTileSide);
     tiling.sumFloats = AlignedFloats(side * side);
     tiling.floatsPerWorker = tiling.sumFloats + AlignedFloats(needs.floatsPerWorker);
     const auto floats = static_cast<size_t>(tiling.workers * tiling.floatsPerWorker + needs.sharedFloats);

@@ -126,7 +126,7 @@ private:
         int64_t tiles = 0;
         for (Stage stage(crew_); stage.NextPass();) {
             tiles = 0;
-            for (Grid tile = products_.Tiles(matrix); tile.Next(); ++tiles) {
+            for (Grid tile = Tiles(matrix); tile.Next(); ++tiles) {
                 if (!stage.Takes(tile.rows * tile.columns)) continue;
                 patches_.WriteOne(tileSums_ + tiles, patches_.SumOfSquares(matrix.Part(tile), factor));
             }

@@ -65,11 +65,15 @@ __aicore__ inline ProductOf<T> Gram(const FactorOf<T>& a) {
 }
 
 template <typename T>
+__aicore__ inline Grid Tiles(const MatrixOf<T>& matrix) {
+    return Grid(matrix.rows, matrix.columns, kTileSide, kTileSide);
+}
+
+template <typename T>
 class Products {
 public:
-    __aicore__ inline Products(AscendC::TPipe& pipe, MatrixUnitOf<T>& unit, const MatrixTiling& tiling,
-                               const MatrixWorkspace& workspace)
-        : multiplier_(pipe, unit), finisher_(pipe), tileSide_(tiling.tileSide), sums_(workspace.sums) {}
+    __aicore__ inline Products(AscendC::TPipe& pipe, MatrixUnitOf<T>& unit, const MatrixWorkspace& workspace)
+        : multiplier_(pipe, unit), finisher_(pipe), sums_(workspace.sums) {}
 
     __aicore__ inline void Multiply(Share& share, const MatrixOf<T>& result, const ProductOf<T>& product) {
         const int64_t elementCost = product.a.Columns() + kElementCost;
@@ -91,16 +95,11 @@ public:
         }
     }
 
-    template <typename U>
-    __aicore__ inline Grid Tiles(const MatrixOf<U>& matrix) const {
-        return Grid(matrix.rows, matrix.columns, tileSide_, tileSide_);
-    }
-
 private:
     // In the tiles on and below the diagonal.
-    __aicore__ inline int64_t LowerElements(int64_t side) const {
-        const int64_t rest = side % tileSide_;
-        return (side * side + (side - rest) * tileSide_ + rest * rest) / 2;
+    __aicore__ static inline int64_t LowerElements(int64_t side) {
+        const int64_t rest = side % kTileSide;
+        return (side * side + (side - rest) * kTileSide + rest * rest) / 2;
     }
 
     __aicore__ inline void MultiplyTile(const MatrixOf<T>& result, const Rectangle& tile, const ProductOf<T>& product) {
@@ -120,7 +119,6 @@ private:
 
     Multiplier<T> multiplier_;
     Finisher<T> finisher_;
-    int64_t tileSide_;
     __gm__ float* sums_;
 };
 

@@ -63,7 +63,7 @@ void CheckProducts(DataType dtype, int64_t matrixCores) {
         TPipe pipe;
         MatrixUnitOf<T> unit;
         REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), unit, &tiling.cube);
-        Products<T> products(pipe, unit, tiling, {tiling, launch.workspace});
+        Products<T> products(pipe, unit, {tiling, launch.workspace});
         const Crew crew = Crew::All(tiling.workers);
         for (Stage stage(crew); stage.NextPass();) {
             for (int i = 0; i < 3; ++i) products.Multiply(stage, results[i], all[i]);
