@@ -11,11 +11,12 @@ from ascendstep import ops
 from ascendstep.spec import specs
 from ascendstep.verification.cases.case import Operator, standard_cases
 from ascendstep.verification.running.inputs import make_arguments
+from ascendstep.verification.running.targets import as_keywords
 
 
 def _call(operator: Operator) -> Work:
     case = replace(standard_cases(operator)[0], dtype="float32", shapes=((4, 4),), samples={})
-    return functools.partial(getattr(ops, operator.name), **operator.keywords(make_arguments(case)))
+    return functools.partial(getattr(ops, operator.name), **as_keywords(operator, make_arguments(case)))
 
 
 def _contest(operator: Operator, scale: float) -> Contest:

@@ -82,7 +82,7 @@ class PreparedCall:
         Returns False unless each tensor has the layout that it had, and is clear of the outputs. This call can then
         not be launched any more: prepare another, which will say what is wrong, if anything is.
         """
-        addresses = self._given.copy()
+        moved = False
         for name, value in values.items():
             if indices := self._indices.get(name):
                 layout = self._layouts[name]
@@ -90,13 +90,23 @@ class PreparedCall:
                 if found is None:
                     self._usable = False
                     return False
-                addresses[indices.start : indices.stop] = found
-        return self.update(addresses, {**self._attributes, **values})
+                # A `ReadList` that has not moved gives the very same list again, which saves comparing.
+                span = slice(indices.start, indices.stop)
+                if found is not self._last_found.get(name) and found != self._given[span]:
+                    self._addresses[span] = self._given[span] = found
+                    moved = True
+                self._last_found[name] = found
+        return self._follow(moved, {**self._attributes, **values})
 
     def update(self, addresses: list[int], values: Mapping[str, Any]) -> bool:
         """`rebind` for a caller who has compared all the layouts, and gives an address for every item in order."""
-        if addresses != self._given:
+        if moved := addresses != self._given:
             self._addresses[0 : self.size] = self._given = addresses
+            self._last_found.clear()
+        return self._follow(moved, values)
+
+    def _follow(self, moved: bool, values: Mapping[str, Any]) -> bool:
+        if moved:
             self._moved = True
             self._usable &= self._pair.library.ascendstepCheckAddresses(*self._extents, self._addresses)
         if self._usable and (attributes := self._read_attributes(values)) != self._planned:
@@ -162,6 +172,7 @@ class PreparedCall:
         # The first half holds the caller's addresses, and the second those of the copies and the numbers.
         self._addresses = ffi.new("uint64_t[]", 2 * self.size)
         self._given: list[int] = [0] * self.size
+        self._last_found: dict[str, list[int]] = {}
         self._usable, self._moved = True, False
         extents: tuple[list[Any], list[Any]] = [], []
         twins: dict[Hashable, int] = {}

@@ -28,6 +28,7 @@ from ascendstep.torch.loss_scaling import LateAnswer, asked_by_a_scaler, loss_sc
 from ascendstep.torch.options import check_max_grad_norm, check_rate
 from ascendstep.torch.partition import Partition, TorchBatch, check_parameter
 from ascendstep.torch.placement import device_for
+from ascendstep.torch.seal import Seal
 from ascendstep.torch.sharding import are_pieces, enclosing_zero, is_dtensor, local, sharded_kinds, sharding_of
 from ascendstep.torch.state import addresses_in, check_saved, complete, loaded
 
@@ -62,6 +63,21 @@ class FusedOptimizer(torch.optim.Optimizer):
         self._given: dict[int, torch.Size] = {}
         super().__init__(params, {**defaults, "max_grad_norm": max_grad_norm, _FORMAT_KEY: _FORMAT})
         _LIVE.add(self)
+
+    @property
+    def state(self) -> collections.defaultdict[torch.Tensor, Any]:
+        """As in PyTorch. The next step checks all of it, since the caller may change it."""
+        if "state" not in vars(self):
+            # Lightning's wrapper is a subclass that passes missing attributes on.
+            raise AttributeError("state")
+        self._seal.open()
+        state: collections.defaultdict[torch.Tensor, Any] = vars(self)["state"]
+        return state
+
+    @state.setter
+    def state(self, state: collections.defaultdict[torch.Tensor, Any]) -> None:
+        self._seal.open()
+        vars(self)["state"] = state
 
     @property
     def grad_norm(self) -> torch.Tensor | None:
@@ -112,6 +128,7 @@ class FusedOptimizer(torch.optim.Optimizer):
                 loss = closure()
         with torch.no_grad(), error_context(type(self).__name__):
             self._refuse_pieces()
+            self._seal.count_step(vars(self))
             batches = [batch for index in range(len(self.param_groups)) for batch in self._batches(index)]
             self._take_step(batches, self._prepare_controls(batches, npu_scaler))
         return loss
@@ -148,6 +165,7 @@ class FusedOptimizer(torch.optim.Optimizer):
         # By the position of the group, and then by the pattern of its missing gradients.
         self._partitions: dict[int, dict[Hashable, list[Partition]]] = collections.defaultdict(dict)
         self._controls = Controls()
+        self._seal = Seal()
         self._known_whole: list[int] = []
         self._skipped_by_scaler = False
 
@@ -213,7 +231,7 @@ class FusedOptimizer(torch.optim.Optimizer):
         """Returns None if a partition is out of date."""
         batches = []
         for partition in partitions:
-            batch = partition.batch(group, grads, self.state)
+            batch = partition.batch(group, grads, vars(self)["state"], self._seal)
             if batch is None or tuple(self._layout(group, batch.params[0])) != partition.slots:
                 return None
             batches.append(batch)

@@ -15,6 +15,7 @@ from ascendstep.launch.layouts import ListLayout, ReadList, read_list
 from ascendstep.launch.operands import as_operand
 from ascendstep.optim._batch import Batch, BatchCache
 from ascendstep.torch.layout import check_storage, lies_like
+from ascendstep.torch.seal import Seal, State
 from ascendstep.torch.sharding import Sharding, is_dtensor, local, local_gradient, sharding_of
 
 _DTYPES = (torch.float32, torch.float16, torch.bfloat16)
@@ -53,6 +54,22 @@ class TorchBatch(Batch):
     sharding: Sharding = field(kw_only=True)
 
 
+class _Unmoved:
+    """The layouts and addresses that the tensors of a list had."""
+
+    def __init__(self, tensors: ReadList) -> None:
+        self._layout, self._addresses = ListLayout(tensors), tensors.addresses
+
+    def check(self, tensors: Sequence[Any]) -> ReadList | None:
+        if self._layout.addresses_if_alike(tensors) != self._addresses:
+            return None
+        return ReadList(tensors, self._layout.layouts, self._addresses)
+
+
+def _start_alike(known: ReadList, found: Sequence[Any]) -> bool:
+    return found[0] is known[0] and found[0].data_ptr() == known.addresses[0]
+
+
 class Partition:
     """Parameters of one group, dtype, device and sharding, which have been checked and have their state.
 
@@ -70,14 +87,15 @@ class Partition:
         """`positions` are those of `params` in their group, and `slots` the names of the state that is in use."""
         self.cache, self.positions, self.slots = cache, positions, slots
         self._sharded, self._sharding = is_dtensor(params[0]), sharding_of(params[0])
-        lists = list(map(read_list, self._lists(list(params), states)))
-        self._layouts, self._addresses = list(map(ListLayout, lists)), [tensors.addresses for tensors in lists]
-        self._place = lists[0][0].device
-        self._empty_count = sum(weight.numel() == 0 for weight in lists[0])
+        weights = self._local(params)
+        lists = list(map(read_list, [weights, *self._slot_lists(states)]))
+        self._weights, *self._state = [_Unmoved(tensors) for tensors in lists]
+        self._place = weights[0].device
+        self._empty_count = sum(weight.numel() == 0 for weight in weights)
         self._grad_layout: ListLayout | None = None
         self._grad_addresses: list[int] = []
 
-    def batch(self, group: dict[str, Any], grads: list[Any], state: Mapping[torch.Tensor, Any]) -> TorchBatch | None:
+    def batch(self, group: dict[str, Any], grads: list[Any], state: State, seal: Seal) -> TorchBatch | None:
         """Returns this step's tensors, or None if a weight or its state has changed in anything but its values.
 
         `grads` are those of the whole group.
@@ -85,32 +103,43 @@ class Partition:
         params = group["params"]
         if len(params) != len(self.positions):
             params, grads = (list(map(items.__getitem__, self.positions)) for items in (params, grads))
-        try:
-            found = self._lists(params, list(map(state.__getitem__, params)))
-        except (KeyError, TypeError):
+        weights = self._weights.check(self._local(params))
+        if weights is None or (lists := self._state_of(params, state, seal)) is None:
             return None
-        lists = []
-        for layout, tensors, addresses in zip(self._layouts, found, self._addresses, strict=True):
-            if layout.addresses_if_alike(tensors) != addresses:
-                return None
-            lists.append(ReadList(tensors, layout.layouts, addresses))
-        weights = lists[0]
         return TorchBatch(
             self.cache,
             group,
             self._rate(group["lr"]),
             weights,
             self._usable_gradients(list(map(local_gradient, params)) if self._sharded else grads, weights),
-            dict(zip(self.slots, lists[1:], strict=True)),
+            dict(zip(self.slots, lists, strict=True)),
             params=params,
             place=self._place,
             sharding=self._sharding,
         )
 
-    def _lists(self, params: list[Any], states: Sequence[Mapping[str, Any]]) -> list[list[Any]]:
-        """Returns the weights, and then the tensors of each slot."""
-        lists = [params, *(list(map(operator.itemgetter(slot), states)) for slot in self.slots)]
-        return [list(map(local, tensors)) for tensors in lists] if self._sharded else lists
+    def _state_of(self, params: Sequence[Any], state: State, seal: Seal) -> list[ReadList] | None:
+        ids, lists = (seal.kept or {}).get(self, (None, []))
+        try:
+            # The first parameter's state is checked anyway, for code that goes around the seal and moves all of it.
+            first = self._slot_lists([state[params[0]]])
+            if ids and ids == list(map(id, params)) and all(map(_start_alike, lists, first)):
+                return list(lists)
+            found = self._slot_lists(list(map(state.__getitem__, params)))
+        except (KeyError, TypeError):
+            return None
+        lists = list(map(_Unmoved.check, self._state, found))
+        if any(tensors is None for tensors in lists):
+            return None
+        if seal.kept is not None:
+            seal.kept[self] = list(map(id, params)), lists
+        return list(lists)
+
+    def _slot_lists(self, states: Sequence[Mapping[str, Any]]) -> list[Sequence[Any]]:
+        return [self._local(list(map(operator.itemgetter(slot), states))) for slot in self.slots]
+
+    def _local(self, tensors: Sequence[Any]) -> Sequence[Any]:
+        return list(map(local, tensors)) if self._sharded else tensors
 
     def _rate(self, lr: Any) -> Any:
         """Reading a rate from an NPU would make the host wait."""
