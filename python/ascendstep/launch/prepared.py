@@ -39,6 +39,8 @@ class PreparedCall:
         not all of CANN's executors can be repeated.
     """
 
+    _given: list[int]
+
     def __init__(
         self,
         signature: Signature,
@@ -86,7 +88,7 @@ class PreparedCall:
         for name, value in values.items():
             if indices := self._indices.get(name):
                 layout = self._layouts[name]
-                found = layout and layout.addresses_if_alike(_as_items(value))
+                found = layout.addresses_if_alike(_as_items(value)) if layout else None
                 if found is None:
                     self._usable = False
                     return False
@@ -171,7 +173,7 @@ class PreparedCall:
     def _describe(self, taken: Taken, values: Mapping[str, Any]) -> None:
         # The first half holds the caller's addresses, and the second those of the copies and the numbers.
         self._addresses = ffi.new("uint64_t[]", 2 * self.size)
-        self._given: list[int] = [0] * self.size
+        self._given = [0] * self.size
         self._last_found: dict[str, list[int]] = {}
         self._usable, self._moved = True, False
         extents: tuple[list[Any], list[Any]] = [], []

@@ -41,7 +41,7 @@ class Seal:
             self.kept = {}
 
 
-def _tensors(state: State) -> list[torch.Tensor]:
+def _tensors(state: State) -> list[Any]:
     return [value for slots in state.values() for value in slots.values() if isinstance(value, torch.Tensor)]
 
 
