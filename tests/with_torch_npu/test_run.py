@@ -64,10 +64,52 @@ def test_importing_torch_first_is_too_early(python):
 
 
 def test_versions_must_match(python, tmp_path):
-    (tmp_path / "torch-2.9.1.dist-info").mkdir()
-    (tmp_path / "torch-2.9.1.dist-info/METADATA").write_text("Name: torch\nVersion: 2.9.1+cpu\n")
+    (tmp_path / "torch-2.99.1.dist-info").mkdir()
+    (tmp_path / "torch-2.99.1.dist-info/METADATA").write_text("Name: torch\nVersion: 2.99.1+cpu\n")
     result = python("-c", f"import sys; sys.path.insert(0, sys.argv[1]); {SIMULATE}", tmp_path)
-    assert "torch_npu 2.13.0 needs torch 2.13.0, but torch 2.9.1+cpu is installed" in result.stderr
+    assert re.search(r"torch_npu \S+ needs torch [\d.]+, but torch 2.99.1\+cpu is installed", result.stderr)
+
+
+@pytest.mark.parametrize("call", ["simulate", "route_to_our_kernels"])
+def test_an_old_release_is_refused_before_anything_changes(python, tmp_path, call):
+    for package, version in {"torch": "2.6.0", "torch_npu": "2.6.0.post5"}.items():
+        (tmp_path / f"{package}-{version}.dist-info").mkdir()
+        (tmp_path / f"{package}-{version}.dist-info/METADATA").write_text(f"Name: {package}\nVersion: {version}\n")
+    code = f"""if True:
+        import os, sys, ascendstep.torch_npu
+        sys.path.insert(0, sys.argv[1])
+        before = dict(os.environ)
+        try:
+            ascendstep.torch_npu.{call}()
+        finally:
+            print(os.environ == before, "torch" in sys.modules)"""
+    result = python("-c", code, tmp_path)
+    assert result.stdout == "True False\n"
+    assert "needs torch_npu 2.7.1 or newer, but 2.6.0.post5 is installed" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("variables", "count"),
+    [
+        ({"ASCEND_RT_VISIBLE_DEVICES": "1,3", "ASCENDSTEP_SIM_DEVICES": "4"}, 2),
+        ({"ASCEND_RT_VISIBLE_DEVICES": "1,3", "ASCENDSTEP_SIM_DEVICES": "3"}, 1),
+        ({"ASCEND_RT_VISIBLE_DEVICES": "4,5,6", "ASCENDSTEP_SIM_DEVICES": ""}, 3),
+        ({"ASCEND_RT_VISIBLE_DEVICES": ""}, 0),
+        ({"LOCAL_WORLD_SIZE": "4", "ASCENDSTEP_SIM_DEVICES": ""}, 4),
+    ],
+)
+def test_the_number_of_cards(python, variables, count):
+    code = """if True:
+        import cffi
+        from ascendstep import paths
+        from ascendstep.torch_npu import _simulation
+        _simulation.before_torch_npu()
+        ffi = cffi.FFI()
+        ffi.cdef("int aclrtGetDeviceCount(uint32_t*);")
+        count = ffi.new("uint32_t*")
+        ffi.dlopen(str(paths.TOOLKIT / "lib64/libascendcl.so")).aclrtGetDeviceCount(count)
+        print(count[0])"""
+    assert python("-c", code, **variables).stdout == f"{count}\n"
 
 
 def test_a_real_cann_is_never_hidden(python, tmp_path):
@@ -79,7 +121,7 @@ def test_a_real_cann_is_never_hidden(python, tmp_path):
 def test_nothing_is_loaded_until_it_is_asked_for(python):
     code = """if True:
         import ascendstep.torch_npu
-        assert ascendstep.torch_npu.placements() == {"simulator": {}, "cpu": {}}
+        assert ascendstep.torch_npu.placements() == {"simulator": {}, "cpu": {}, "definition": {}}
         ascendstep.get_device("sim")
         print(open("/proc/self/maps").read())"""
     libraries = {Path(line).name for line in python("-c", code).stdout.splitlines()}
@@ -87,7 +129,8 @@ def test_nothing_is_loaded_until_it_is_asked_for(python):
     assert not libraries & {"libascendcl.so", "libascendstep_toolkit.so", "libtorch.so"}
 
 
-def test_a_bad_setting_is_named(python):
-    result = python(*RUN, "echo.py", ASCENDSTEP_SIM_SOC="Ascend1")
+@pytest.mark.parametrize(("name", "value"), [("ASCENDSTEP_SIM_SOC", "Ascend1"), ("ASCEND_RT_VISIBLE_DEVICES", "1,0")])
+def test_a_bad_setting_is_named(python, name, value):
+    result = python(*RUN, "echo.py", **{name: value})
     assert (result.stdout, result.returncode) == ("", 2)
-    assert "Ascend1" in result.stderr
+    assert value in result.stderr

@@ -9,8 +9,8 @@ import torch
 import torch_npu
 from torch import nn
 
-from ascendstep import paths
-from ascendstep.torch_npu import placements
+from ascendstep import ArgumentError, paths
+from ascendstep.torch_npu import placements, register
 
 MODELS = {
     "convolution": lambda: nn.Sequential(nn.Conv1d(3, 4, 2), nn.BatchNorm1d(4), nn.ReLU(True), nn.MaxPool1d(2)),
@@ -81,9 +81,62 @@ def test_a_private_format_leaves_the_tensor_plain():
     assert torch.equal(cast.cpu(), x)
 
 
-def test_an_operator_that_only_cann_has_is_named():
-    with pytest.raises(NotImplementedError, match="npu::npu_rms_norm needs a real NPU"):
-        torch_npu.npu_rms_norm(torch.ones(2, 4).npu(), torch.ones(4).npu())
+def test_a_missing_operator_points_to_register_which_adds_it():
+    x = torch.randn(5)
+    on_npu = x.npu().requires_grad_()
+    with pytest.raises(NotImplementedError, match=r'register\("npu::npu_mish", function\)'):
+        torch_npu.npu_mish(on_npu)
+    register("npu::npu_mish", nn.functional.mish)
+    y = torch_npu.npu_mish(on_npu)
+    assert torch.equal(y.cpu(), nn.functional.mish(x))
+    register("npu::npu_mish_backward", torch.ops.aten.mish_backward)
+    y.sum().backward()
+    assert torch.equal(on_npu.grad.cpu(), torch.ops.aten.mish_backward(torch.ones(5), x))
+    assert placements()["definition"]["npu::npu_mish"] == 1
+
+
+@pytest.mark.parametrize(("name", "message"), [("npu_mish", "must be a name"), ("npu::npu_none", "no operator")])
+def test_register_refuses_an_unknown_operator(name, message):
+    with pytest.raises(ArgumentError, match=message):
+        register(name, abs)
+
+
+def test_labels_and_indices_may_be_int32():
+    def outcome(x, labels):
+        x.requires_grad_()
+        loss = nn.functional.cross_entropy(x, labels) + nn.functional.cross_entropy(x[..., None], labels[:, None])
+        loss = loss + (x.gather(1, labels[:, None]) * nn.functional.one_hot(labels, 4)).sum()
+        loss.backward()
+        return loss.cpu(), x.grad.cpu()
+
+    x, labels = torch.randn(3, 4), torch.tensor([3, 0, 1])
+    torch.testing.assert_close(outcome(x.npu(), labels.int().npu()), outcome(x, labels))
+
+
+def test_histc_counts_integers():
+    counts = torch.histc(torch.tensor([0, 3, 3, 1], dtype=torch.int32).npu(), 4, 0, 3)
+    assert (counts.tolist(), counts.dtype) == ([1, 1, 0, 2], torch.int32)
+
+
+@pytest.mark.skipif("dtype" not in torch.ops.aten.mm.overloads(), reason="this torch has no out_dtype")
+def test_products_take_an_out_dtype():
+    a, b = torch.randn(2, 4, 4).bfloat16()
+    assert torch.equal(torch.mm(a.npu(), b.npu(), out_dtype=torch.float32).cpu(), a.float() @ b.float())
+
+
+def test_a_dtype_that_the_cpu_lacks_is_blamed_on_the_simulator():
+    with pytest.raises(RuntimeError, match=r"the simulator runs aten::avg_pool3d\S* on the CPU.*register"):
+        nn.functional.avg_pool3d(torch.ones(1, 1, 2, 2, 2).half().npu(), 2)
+
+
+def test_compile_runs_eagerly_and_says_so_once(capsys):
+    model, x = nn.Linear(3, 2).npu(), torch.randn(3).npu()
+    compiled = torch.compile(model, mode="max-autotune")
+    model.register_forward_hook(lambda module, inputs, y: -y)
+    assert torch.equal(compiled(x), model(x))
+    assert list(compiled.state_dict()) == ["_orig_mod.weight", "_orig_mod.bias"]
+    assert torch.equal(torch.compile(dynamic=True)(lambda x: x.cos())(x), x.cos())
+    assert capsys.readouterr().err.count("torch.compile runs eagerly") == 1
 
 
 def test_an_unmodelled_entry_point_is_named():

@@ -4,11 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from ascendstep.errors import DeviceError
 
 OLDEST = (2, 7, 1)
+
+_Class = TypeVar("_Class", bound=type)
+# torch 2.13 calls these methods of a process group by new names.
+_NEWER_COLLECTIVE_NAMES = {
+    "_allgather_base": "all_gather_single",
+    "allgather_into_tensor_coalesced": "all_gather_single_coalesced",
+    "_reduce_scatter_base": "reduce_scatter_single",
+    "reduce_scatter_tensor_coalesced": "reduce_scatter_single_coalesced",
+    "alltoall_base": "all_to_all_single",
+}
 
 
 def release(version: str) -> tuple[int, ...]:
@@ -41,6 +51,12 @@ def replace_kernel(library: Any, name: str, kernel: Callable[..., Any], key: str
     else:
         torch.library._impls.discard(f"{name.replace('::', '/')}/{key}")
         library.impl(name, kernel, key)
+
+
+def with_newer_collective_names(process_group: _Class) -> _Class:
+    for old, new in _NEWER_COLLECTIVE_NAMES.items():
+        setattr(process_group, new, getattr(process_group, old))
+    return process_group
 
 
 def _text(numbers: tuple[int, ...]) -> str:

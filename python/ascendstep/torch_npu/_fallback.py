@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
+from ascendstep.errors import ArgumentError
 from ascendstep.launch.torch_npu_operand import PLAIN_FORMATS
 from ascendstep.torch_npu._formats import simulate_cast_to_plain
 from ascendstep.torch_npu._on_cpu import OnCpu
 from ascendstep.torch_npu._overrides import override
-from ascendstep.torch_npu._recurrent import gru_cell, lstm_cell
+from ascendstep.torch_npu.definitions import DEFINITIONS
+from ascendstep.torch_npu.definitions.recurrent import gru_cell, lstm_cell
 
 # These need no more than the simulator has: memory, copies, and our dropout kernels.
 _NATIVE = re.compile(
@@ -39,7 +42,9 @@ def install() -> None:
         if operator.namespace == "aten":
             _use_torchs_own(operator, name in kernels, name in derivatives)
         elif operator.namespace == "npu" and name in kernels:
-            override(name, functools.partial(_refuse, name))
+            override(
+                name, OnCpu(operator, DEFINITIONS[name]) if name in DEFINITIONS else functools.partial(_refuse, name)
+            )
     for key in ("PrivateUse1", "AutogradPrivateUse1"):
         override("aten::_thnn_fused_lstm_cell", lstm_cell, key)
         override("aten::_thnn_fused_gru_cell", gru_cell, key)
@@ -47,10 +52,17 @@ def install() -> None:
     override("npu::npu_format_cast_.acl_format", _format_cast)
 
 
+def define(name: str, definition: Callable[..., Any]) -> None:
+    operator = _find(name)
+    if operator is None:
+        raise ArgumentError(f"register: there is no operator {name}. Import the module that declares it first.")
+    override(name, OnCpu(operator, definition))
+
+
 def _format_cast(tensor: torch.Tensor, acl_format: int, **dtypes: int | None) -> Any:
     """Tensors stay plain, as on an NPU with `allow_internal_format` off. `Module.npu()` asks for private formats."""
     if any(dtype is not None for dtype in dtypes.values()):
-        _refuse("npu::npu_format_cast to another dtype")
+        raise NotImplementedError("the simulator cannot run npu::npu_format_cast to another dtype")
     if acl_format in PLAIN_FORMATS and torch.ops.npu.get_npu_format(tensor) not in PLAIN_FORMATS:
         tensor = simulate_cast_to_plain(tensor)
     return torch.ops.npu._npu_format_cast(tensor, acl_format) if acl_format in PLAIN_FORMATS else tensor
@@ -63,9 +75,9 @@ def _use_torchs_own(operator: Any, replace_kernel: bool, replace_derivative: boo
     composite = has_kernel(keys.CompositeImplicitAutograd)
     definition = functools.partial(operator._op_dk, keys.CompositeImplicitAutograd if composite else keys.Autograd)
     if replace_kernel:
-        override(name, definition if composite else OnCpu(operator))
+        override(name, definition if composite and name not in DEFINITIONS else OnCpu(operator, DEFINITIONS.get(name)))
     # torch_npu's derivatives call operators that only CANN has.
-    if composite or (replace_derivative and has_kernel(keys.Autograd)):
+    if (composite and name not in DEFINITIONS) or (replace_derivative and has_kernel(keys.Autograd)):
         override(name, definition, "AutogradPrivateUse1")
 
 
@@ -76,4 +88,7 @@ def _find(name: str) -> Any:
 
 
 def _refuse(name: str, /, *arguments: object, **keywords: object) -> None:
-    raise NotImplementedError(f"{name} needs a real NPU: the simulator has no kernel for it, and the CPU has none")
+    raise NotImplementedError(
+        f"the simulator has no definition of {name}, which runs only on an NPU. "
+        f'Add one with ascendstep.torch_npu.register("{name}", function).'
+    )

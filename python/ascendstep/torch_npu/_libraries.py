@@ -11,6 +11,7 @@ import cffi
 
 from ascendstep import paths
 from ascendstep.errors import DeviceError
+from ascendstep.torch_npu._cards import only_visible_cards
 
 _FOLDER = paths.TOOLKIT / "lib64"
 _SIMULATOR = _FOLDER / "libascendstep_toolkit.so"
@@ -52,8 +53,9 @@ def load() -> Any:
         _ffi.dlopen(str(library), flags)
     simulator: Any = _ffi.dlopen(str(_SIMULATOR), flags)
     # Given a bad ASCENDSTEP_SIM_* variable, torch_npu would only say that there is no device.
-    if not simulator.aclrtGetSocName():
-        raise DeviceError(_text(simulator.aclGetRecentErrMsg()).partition(": ")[2])
+    with only_visible_cards() as count:
+        if not simulator.aclrtGetSocName() and count != 0:
+            raise DeviceError(_text(simulator.aclGetRecentErrMsg()).partition(": ")[2])
     return simulator
 
 

@@ -8,19 +8,26 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
+import torch_npu
 
-from ascendstep.torch_npu._placements import cpu_calls
+from ascendstep.torch_npu._placements import cpu_calls, definition_calls
 from ascendstep.torch_npu._random import next_philox_position
+from ascendstep.torch_npu.definitions.table import LimitError, NotSimulatedError
 
 # Arguments that may stay on the CPU beside NPU tensors, as may any tensor with no dimensions.
 _HOST_ARGUMENTS = re.compile(r"indices|scalars|batch_sizes|.*lengths")
 # Batch normalisation writes these, though its schema does not say so.
 _UNDECLARED_OUTPUTS = ("running_mean", "running_var")
+# PyTorch's messages when the CPU lacks a kernel, or lacks one for a dtype.
+_CPU_LACKS = re.compile(r"not implemented for|Could not run|not supported on CPU|[Ee]xpected (scalar type|dtype)")
 
 
 class OnCpu:
-    def __init__(self, operator: Any) -> None:
-        self._operator = operator
+    """Runs the operator's CPU kernel, or else `definition`."""
+
+    def __init__(self, operator: Any, definition: Callable[..., Any] | None = None) -> None:
+        self._operator, self._definition = operator, definition
+        self._calls = cpu_calls if operator.namespace == "aten" else definition_calls
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         parameters = self._operator._schema.arguments
@@ -33,15 +40,38 @@ class OnCpu:
         on_cpu = {name: _map(value, copies.to_cpu) for name, value in given.items()}
         is_random = torch.Tag.nondeterministic_seeded in self._operator.tags
         with _seeded_from(given.get("generator"), device) if is_random else contextlib.nullcontext():
-            result = self._operator(*list(on_cpu.values())[: len(arguments)], **{k: on_cpu[k] for k in keywords})
-        cpu_calls[self._operator.name()] += 1
+            result = self._run(device, list(on_cpu.values())[: len(arguments)], {k: on_cpu[k] for k in keywords})
+        self._calls[self._operator.name()] += 1
         for parameter in parameters:
             if parameter.is_write or parameter.name in _UNDECLARED_OUTPUTS:
                 _map(on_cpu.get(parameter.name), copies.write_back)
         return _map(result, copies.to_npu)
 
+    def _run(self, device: torch.device, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+        name = self._operator.name()
+        if self._definition is None:
+            try:
+                return self._operator(*arguments, **keywords)
+            except RuntimeError as error:
+                if not _CPU_LACKS.search(str(error)):
+                    raise
+                raise type(error)(
+                    f"the simulator runs {name} on the CPU, which refuses this call, though an NPU may accept it: "
+                    f"{str(error).partition('. ')[0]}. ascendstep.torch_npu.register can give it a definition."
+                ) from None
+        try:
+            with torch_npu.npu.device(device):
+                result = self._definition(*arguments, **keywords)
+        except LimitError as error:
+            raise RuntimeError(f"{name}: {error}. That is a limit of the operator on an NPU.") from None
+        except NotSimulatedError as error:
+            raise NotImplementedError(f"the simulator's definition of {name} does not cover {error}") from None
+        # Later releases of torch_npu add results at the end.
+        count = len(self._operator._schema.returns)
+        return result[:count] if isinstance(result, tuple) and count > 1 else result
+
     def _check_devices(self, tensors: list[tuple[str, torch.Tensor]], device: torch.device) -> None:
-        """The CPU would not mind a mixture, but a script should fail here where it would on an NPU."""
+        """The CPU would accept tensors from different devices, but an NPU does not."""
         for name, tensor in tensors:
             may_stay = tensor.device.type == "cpu" and (tensor.dim() == 0 or _HOST_ARGUMENTS.fullmatch(name))
             if tensor.device != device and not may_stay:

@@ -9,11 +9,13 @@ from typing import Any
 
 import torch
 
+from ascendstep.runtime.torch_versions import replace_kernel
+
 
 def override(name: str, kernel: Callable[..., Any], key: str = "PrivateUse1") -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Warning only once for all operators")
-        _library(name.partition("::")[0]).impl(name, kernel, key, allow_override=True)
+        replace_kernel(_library(name.partition("::")[0]), name, kernel, key)
 
 
 @functools.cache

@@ -13,16 +13,24 @@ REPORT_VARIABLE = "ASCENDSTEP_PLACEMENTS"
 _OUR_PREFIX = "Ascendstep"
 
 cpu_calls: Counter[str] = Counter()
+definition_calls: Counter[str] = Counter()
 
 
 def placements() -> dict[str, dict[str, int]]:
-    """This process's calls so far, by operator: under "simulator" our kernels, and under "cpu" torch's operators."""
+    """Returns this process's calls so far, by operator.
+
+    "simulator" has our kernels, "cpu" has PyTorch's operators, and "definition" has those that a CPU definition ran.
+    """
     launches = {
         "aclnn" + name.removeprefix(_OUR_PREFIX): count
         for name, count in _libraries.launch_counts().items()
         if count and name.startswith(_OUR_PREFIX)
     }
-    return {"simulator": launches, "cpu": dict(cpu_calls.most_common())}
+    return {
+        "simulator": launches,
+        "cpu": dict(cpu_calls.most_common()),
+        "definition": dict(definition_calls.most_common()),
+    }
 
 
 def print_at_exit_if_asked() -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import importlib
 import os
-import re
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -13,7 +12,8 @@ from pathlib import Path
 from ascendstep import paths
 from ascendstep.errors import DeviceError
 from ascendstep.runtime.cann.package import SEARCH_PATH, read_package
-from ascendstep.torch_npu import _libraries, _placements
+from ascendstep.runtime.torch_versions import require_pair
+from ascendstep.torch_npu import _libraries, _placements, _registry
 
 _STARTUP = Path(__file__).parent / "startup"
 
@@ -36,7 +36,7 @@ def simulate() -> None:
 
 def environment() -> dict[str, str]:
     """The variables under which any Python process simulates. Raises if this one could not."""
-    _check_versions()
+    check_versions()
     _libraries.load()
     package = read_package(paths.SIMULATED_PACKAGE)
     assert package
@@ -57,28 +57,20 @@ def before_torch_npu() -> None:
 
 @functools.cache
 def after_torch_npu() -> None:
-    from ascendstep.torch_npu import _fallback, _routing
+    from ascendstep.torch_npu import _compile, _fallback, _hccl, _routing
 
     _fallback.install()
     # torch_npu's aclnn calls reach our kernels by themselves, through libopapi.so.
     _routing.route_legacy_calls()
+    _hccl.install()
+    _compile.install()
+    _registry.start()
     _placements.print_at_exit_if_asked()
 
 
-def _check_versions() -> None:
+def check_versions() -> None:
     try:
         torch_npu, torch = metadata.version("torch_npu"), metadata.version("torch")
     except metadata.PackageNotFoundError as error:
-        raise DeviceError(
-            f"{error.name} is not installed. In an environment of its own, run `pip install 'ascendstep[torch-npu]'`."
-        ) from error
-    wanted, found = _release(torch_npu), _release(torch)
-    if wanted != found:
-        raise DeviceError(
-            f"torch_npu {torch_npu} needs torch {wanted}, but torch {torch} is installed. "
-            f"Run `pip install torch=={wanted}`."
-        )
-
-
-def _release(version: str) -> str:
-    return re.split(r"[^\d.]", version)[0].rstrip(".")
+        raise DeviceError(f"{error.name} is not installed. docs/torch-npu.md says how to install torch_npu.") from error
+    require_pair(torch, torch_npu)

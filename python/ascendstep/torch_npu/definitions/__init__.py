@@ -1,0 +1,10 @@
+"""CPU definitions, in PyTorch, of operators that only CANN has kernels for.
+
+Each takes its operator's arguments on the CPU. It computes in float32 and rounds once, as CANN's kernels do.
+torch_npu's own derivatives call the backward operators, so only what has a gradient on a card has one here.
+"""
+
+from ascendstep.torch_npu.definitions import activations, aten, attention, batch_norm, loss, moe, norms, rotary
+from ascendstep.torch_npu.definitions.table import DEFINITIONS
+
+__all__ = ["DEFINITIONS", "activations", "aten", "attention", "batch_norm", "loss", "moe", "norms", "rotary"]
