@@ -48,6 +48,7 @@ def install() -> None:
     for key in ("PrivateUse1", "AutogradPrivateUse1"):
         override("aten::_thnn_fused_lstm_cell", lstm_cell, key)
         override("aten::_thnn_fused_gru_cell", gru_cell, key)
+        override("aten::one_hot", _one_hot, key)
     override("npu::npu_format_cast", _format_cast)
     override("npu::npu_format_cast_.acl_format", _format_cast)
 
@@ -57,6 +58,11 @@ def define(name: str, definition: Callable[..., Any]) -> None:
     if operator is None:
         raise ArgumentError(f"register: there is no operator {name}. Import the module that declares it first.")
     override(name, OnCpu(operator, definition))
+
+
+def _one_hot(labels: torch.Tensor, classes: int = -1) -> Any:
+    widened = labels.long() if labels.dtype == torch.int32 else labels
+    return torch.ops.aten.one_hot.default._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, widened, classes)
 
 
 def _format_cast(tensor: torch.Tensor, acl_format: int, **dtypes: int | None) -> Any:
@@ -75,9 +81,9 @@ def _use_torchs_own(operator: Any, replace_kernel: bool, replace_derivative: boo
     composite = has_kernel(keys.CompositeImplicitAutograd)
     definition = functools.partial(operator._op_dk, keys.CompositeImplicitAutograd if composite else keys.Autograd)
     if replace_kernel:
-        override(name, definition if composite and name not in DEFINITIONS else OnCpu(operator, DEFINITIONS.get(name)))
+        override(name, definition if composite else OnCpu(operator, DEFINITIONS.get(name)))
     # torch_npu's derivatives call operators that only CANN has.
-    if (composite and name not in DEFINITIONS) or (replace_derivative and has_kernel(keys.Autograd)):
+    if composite or (replace_derivative and has_kernel(keys.Autograd)):
         override(name, definition, "AutogradPrivateUse1")
 
 

@@ -77,68 +77,68 @@ class ProcessGroupHccl(dist.ProcessGroup):
         """A group made with "cpu:gloo,npu:hccl" does."""
         return "cpu:" in dist.distributed_c10d._world.pg_backend_config.get(self, "")
 
-    def allreduce(self, tensors: Any, options: Any = None) -> Any:  # type: ignore[override]
-        return self.allreduce_coalesced(tensors, options)
+    def allreduce(self, tensors: Any, opts: Any = None) -> Any:  # type: ignore[override]
+        return self.allreduce_coalesced(tensors, opts)
 
-    def allreduce_coalesced(self, tensors: Any, options: Any = None) -> Any:
+    def allreduce_coalesced(self, tensors: Any, opts: Any = None) -> Any:
         tensors = [tensors] if isinstance(tensors, Tensor) else tensors
-        return self._reduce([(tensor, [tensor] * self.size()) for tensor in _contiguous(tensors)], options)
+        return self._reduce([(tensor, [tensor] * self.size()) for tensor in _contiguous(tensors)], opts)
 
-    def reduce(self, tensors: list[Tensor], options: Any) -> Any:  # type: ignore[override]
+    def reduce(self, tensors: list[Tensor], opts: Any) -> Any:  # type: ignore[override]
         (tensor,) = _contiguous(tensors)
-        if self.rank() == options.rootRank:
-            return self._reduce([(tensor, self._only(options.rootRank, tensor))], options)
-        _combination(options, tensor)
-        return self._move([([None] * self.size(), self._only(options.rootRank, tensor))], tensors)
+        if self.rank() == opts.rootRank:
+            return self._reduce([(tensor, self._only(opts.rootRank, tensor))], opts)
+        _combination(opts, tensor)
+        return self._move([([None] * self.size(), self._only(opts.rootRank, tensor))], tensors)
 
-    def reduce_scatter(self, outputs: list[Tensor], inputs: list[list[Tensor]], options: Any = None) -> Any:  # type: ignore[override]
-        return self._reduce(list(zip(_contiguous(outputs), inputs, strict=True)), options)
+    def reduce_scatter(self, outputs: list[Tensor], inputs: list[list[Tensor]], opts: Any = None) -> Any:  # type: ignore[override]
+        return self._reduce(list(zip(_contiguous(outputs), inputs, strict=True)), opts)
 
-    def _reduce_scatter_base(self, output: Tensor, whole: Tensor, options: Any = None) -> Any:
-        return self.reduce_scatter_tensor_coalesced([output], [whole], options)
+    def _reduce_scatter_base(self, output: Tensor, whole: Tensor, opts: Any = None) -> Any:
+        return self.reduce_scatter_tensor_coalesced([output], [whole], opts)
 
-    def reduce_scatter_tensor_coalesced(self, outputs: list[Tensor], wholes: list[Tensor], options: Any = None) -> Any:
+    def reduce_scatter_tensor_coalesced(self, outputs: list[Tensor], wholes: list[Tensor], opts: Any = None) -> Any:
         parts = [self._equal_parts(whole, output) for whole, output in zip(wholes, outputs, strict=True)]
-        return self.reduce_scatter(outputs, parts, options)
+        return self.reduce_scatter(outputs, parts, opts)
 
-    def reduce_scatter_tensor_uneven(self, output: Tensor, whole: Tensor, sizes: list[int], options: Any) -> Any:
-        return self.reduce_scatter([output], [self._rows(whole, sizes)], options)
+    def reduce_scatter_tensor_uneven(self, output: Tensor, whole: Tensor, sizes: list[int], opts: Any) -> Any:
+        return self.reduce_scatter([output], [self._rows(whole, sizes)], opts)
 
-    def broadcast(self, tensors: list[Tensor], options: Any) -> Any:  # type: ignore[override]
+    def broadcast(self, tensors: list[Tensor], opts: Any) -> Any:  # type: ignore[override]
         (tensor,) = _contiguous(tensors)
-        sent = [tensor if self.rank() == options.rootRank else None] * self.size()
-        return self._move([(self._only(options.rootRank, tensor), sent)], tensors)
+        sent = [tensor if self.rank() == opts.rootRank else None] * self.size()
+        return self._move([(self._only(opts.rootRank, tensor), sent)], tensors)
 
-    def allgather(self, outputs: list[list[Tensor]], inputs: list[Tensor], options: Any = None) -> Any:  # type: ignore[override]
+    def allgather(self, outputs: list[list[Tensor]], inputs: list[Tensor], opts: Any = None) -> Any:  # type: ignore[override]
         return self._gather_all(outputs, inputs, outputs[0])
 
-    def _allgather_base(self, whole: Tensor, part: Tensor, options: Any = None) -> Any:
+    def _allgather_base(self, whole: Tensor, part: Tensor, opts: Any = None) -> Any:
         return self.allgather_into_tensor_coalesced([whole], [part])
 
-    def allgather_into_tensor_coalesced(self, wholes: list[Tensor], parts: list[Tensor], options: Any = None) -> Any:
+    def allgather_into_tensor_coalesced(self, wholes: list[Tensor], parts: list[Tensor], opts: Any = None) -> Any:
         outputs = [self._equal_parts(whole, part) for whole, part in zip(wholes, parts, strict=True)]
         return self._gather_all(outputs, parts, wholes)
 
     def all_gather_into_tensor_uneven(self, whole: Tensor, part: Tensor, sizes: list[int]) -> Any:
         return self._gather_all([self._rows(whole, sizes)], [part], [whole])
 
-    def gather(self, outputs: list[list[Tensor]], inputs: list[Tensor], options: Any) -> Any:  # type: ignore[override]
+    def gather(self, outputs: list[list[Tensor]], inputs: list[Tensor], opts: Any) -> Any:  # type: ignore[override]
         received: Sequence[Tensor | None] = outputs[0] if outputs else [None] * self.size()
-        return self._move([(received, self._only(options.rootRank, inputs[0]))], outputs[0] if outputs else inputs)
+        return self._move([(received, self._only(opts.rootRank, inputs[0]))], outputs[0] if outputs else inputs)
 
-    def scatter(self, outputs: list[Tensor], inputs: list[list[Tensor]], options: Any) -> Any:  # type: ignore[override]
+    def scatter(self, outputs: list[Tensor], inputs: list[list[Tensor]], opts: Any) -> Any:  # type: ignore[override]
         sent: Sequence[Tensor | None] = inputs[0] if inputs else [None] * self.size()
-        return self._move([(self._only(options.rootRank, outputs[0]), sent)], outputs)
+        return self._move([(self._only(opts.rootRank, outputs[0]), sent)], outputs)
 
-    def alltoall(self, outputs: list[Tensor], inputs: list[Tensor], options: Any = None) -> Any:  # type: ignore[override]
+    def alltoall(self, outputs: list[Tensor], inputs: list[Tensor], opts: Any = None) -> Any:  # type: ignore[override]
         return self._move([(outputs, inputs)], outputs)
 
     def alltoall_base(  # type: ignore[override]
-        self, output: Tensor, whole: Tensor, output_sizes: list[int], sizes: list[int], options: Any = None
+        self, output: Tensor, whole: Tensor, output_sizes: list[int], sizes: list[int], opts: Any = None
     ) -> Any:
         return self._move([(self._rows(output, output_sizes), self._rows(whole, sizes))], [output])
 
-    def barrier(self, options: Any = None) -> Any:  # type: ignore[override]
+    def barrier(self, opts: Any = None) -> Any:  # type: ignore[override]
         for stream in self._streams.values():
             stream.synchronize()
         return self._gloo.barrier()
@@ -182,12 +182,12 @@ class ProcessGroupHccl(dist.ProcessGroup):
             writes = [write for received, sent in pairs for write in self._exchange(received, sent)]
         return Work(stream, [Transfer(writes)], result).finish()
 
-    def _reduce(self, pairs: list[tuple[Tensor, Sequence[Tensor | None]]], options: Any) -> Work:
+    def _reduce(self, pairs: list[tuple[Tensor, Sequence[Tensor | None]]], opts: Any) -> Work:
         """Each pair has an output, and this rank's term of each rank's output."""
         outputs = [output for output, _ in pairs]
         stream, writes = self._begin(outputs, True), []
         for output, sent in pairs:
-            kind, factor = _combination(options, output)
+            kind, factor = _combination(opts, output)
             with torch_npu.npu.stream(stream):
                 terms = [term for _, term in self._exchange([output] * self.size(), sent)]
             if factor is not None:
@@ -270,9 +270,9 @@ class ProcessGroupHccl(dist.ProcessGroup):
         return list(_contiguous([whole])[0].detach().split_with_sizes(sizes))
 
 
-def _combination(options: Any, tensor: Tensor) -> tuple[str, Any]:
+def _combination(opts: Any, tensor: Tensor) -> tuple[str, Any]:
     """Returns the name of the reduction, and the factor of a PREMUL_SUM."""
-    kind, factor = (options or dist.AllreduceOptions()).reduceOp.__getstate__()  # type: ignore[misc]
+    kind, factor = (opts or dist.AllreduceOptions()).reduceOp.__getstate__()  # type: ignore[misc]
     if tensor.is_npu and kind.name in _BITWISE:  # type: ignore[attr-defined]
         raise RuntimeError(f"Cannot use ReduceOp.{kind.name} with HCCL")
     if tensor.is_npu and tensor.dtype not in _REDUCIBLE:  # type: ignore[attr-defined]

@@ -38,7 +38,7 @@ class OnCpu:
             self._check_devices(tensors, device)
         copies = _Copies(device)
         on_cpu = {name: _map(value, copies.to_cpu) for name, value in given.items()}
-        is_random = torch.Tag.nondeterministic_seeded in self._operator.tags
+        is_random = self._definition is None and torch.Tag.nondeterministic_seeded in self._operator.tags
         with _seeded_from(given.get("generator"), device) if is_random else contextlib.nullcontext():
             result = self._run(device, list(on_cpu.values())[: len(arguments)], {k: on_cpu[k] for k in keywords})
         self._calls[self._operator.name()] += 1

@@ -25,7 +25,6 @@ _INDEX_POSITIONS = {
     "scatter_add_": 2,
     "index_copy": 2,
     "index_copy_": 2,
-    "one_hot": 0,
 }
 
 
