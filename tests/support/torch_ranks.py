@@ -146,8 +146,8 @@ def sharded_scaler(kind, rank, folder):
 
     ends = []
     for dtype, unscale_first in itertools.product((torch.float32, torch.float16), (False, True)):
-        shard = torch.nn.Parameter(torch.ones(3, dtype=dtype))
-        optimizer, scaler = ours(kind, [shard]), ShardedGradScaler("cpu", init_scale=256)
+        shard = torch.nn.Parameter(torch.ones(3, dtype=dtype, device=device()))
+        optimizer, scaler = ours(kind, [shard]), ShardedGradScaler(device(), init_scale=256)
         for factor in (torch.inf if rank else 1, 1):
             optimizer.zero_grad()
             scaler.scale(shard.float().sum() * factor).backward()
