@@ -7,6 +7,7 @@ from torch.nn import functional as F
 
 LABELS, WEIGHTS = torch.tensor([2, -100, 0, 3]), torch.tensor([0.2, 0.5, 1.0, 0.7, 0.1])
 EXPERTS = torch.tensor([[2, 0], [0, 3], [2, 3], [0, 2]], dtype=torch.int32)
+ROUTING_MAP = F.one_hot(EXPERTS.long()).any(1)
 MASK = torch.ones(1, 1, 32, 32, dtype=torch.bool).triu(1)
 
 
@@ -28,6 +29,21 @@ def through_experts(x, probs, kept=None):
 def weighted_by_row(x, probs, kept=8):
     rows = torch.tensor([[3, 0], [1, 6], [4, 7], [2, 5]])
     return x * (probs * rows * (rows < kept)).sum(1, keepdim=True)
+
+
+def through_mapped_experts(x, probs, padded):
+    options = {"probs": probs, "routing_map": ROUTING_MAP.npu(), "drop_and_pad": padded}
+    tokens, row_probs, indices = torch_npu.npu_moe_token_permute_with_routing_map(x, num_out_tokens=8, **options)
+    tokens = tokens * torch.arange(8)[:, None].to(x) + row_probs[:, None]
+    return torch_npu.npu_moe_token_unpermute_with_routing_map(tokens, indices, x.shape, **options)
+
+
+def weighted_by_mapped_row(x, probs, tokens_of_each_expert):
+    places = [(token, expert) for expert, tokens in enumerate(tokens_of_each_expert) for token in tokens]
+    result = torch.zeros_like(x)
+    for row, (token, expert) in enumerate(places):
+        result[token] += (x[token] * row + probs[token, expert]) * probs[token, expert]
+    return result
 
 
 # The shapes of the inputs, the call on the NPU, and the same in plain PyTorch.
@@ -68,6 +84,16 @@ CASES = {
     ),
     "permute and unpermute": ([(4, 3), (4, 2)], through_experts, weighted_by_row),
     "dropped tokens": ([(4, 3), (4, 2)], lambda *a: through_experts(*a, 6), lambda *a: weighted_by_row(*a, 6)),
+    "a routing map": (
+        [(4, 3), (4, 4)],
+        lambda *a: through_mapped_experts(*a, False),
+        lambda *a: weighted_by_mapped_row(*a, [(0, 1, 3), (), (0, 2, 3), (1, 2)]),
+    ),
+    "a routing map with a capacity": (
+        [(4, 3), (4, 4)],
+        lambda *a: through_mapped_experts(*a, True),
+        lambda *a: weighted_by_mapped_row(*a, [(0, 1), (0, 1), (0, 2), (1, 2)]),
+    ),
 }
 
 
@@ -135,6 +161,7 @@ REFUSED = {
     "dtype of target": lambda: torch_npu.npu_cross_entropy_loss(ones(2, 3), ones(2, dtype=torch.int32)),
     "neither ignore_index": lambda: torch_npu.npu_cross_entropy_loss(ones(2, 1), ones(2, dtype=torch.int64)),
     "dtype of sorted_indices": lambda: torch_npu.npu_moe_token_unpermute(ones(2, 3), ones(2, dtype=torch.int64)),
+    "every token 1 experts": lambda: torch_npu.npu_moe_token_permute_with_routing_map(ones(4, 3), ROUTING_MAP.npu()),
     "dtype of group_list": lambda: torch_npu.npu_grouped_matmul(
         [ones(2, 3)], [ones(2, 3, 4)], group_list=ones(2, dtype=torch.int32), group_type=0, split_item=2
     ),
