@@ -113,6 +113,13 @@ def test_labels_and_indices_may_be_int32():
     torch.testing.assert_close(outcome(x.npu(), labels.int().npu()), outcome(x, labels))
 
 
+def test_index_fill_takes_int32_and_masks_may_be_uint8():
+    x, mask = torch.tensor([1.0, 2, 3]).npu(), torch.tensor([1, 0, 1], dtype=torch.uint8).npu()
+    assert x.index_fill(0, mask.int(), 9).tolist() == [9, 9, 3]
+    assert x.masked_select(mask).tolist() == [1, 3]
+    assert x.clone().masked_scatter_(mask, -x).tolist() == [-1, 2, -2]
+
+
 def test_histc_counts_integers():
     counts = torch.histc(torch.tensor([0, 3, 3, 1], dtype=torch.int32).npu(), 4, 0, 3)
     assert (counts.tolist(), counts.dtype) == ([1, 1, 0, 2], torch.int32)
@@ -127,6 +134,8 @@ def test_products_take_an_out_dtype():
 def test_a_dtype_that_the_cpu_lacks_is_blamed_on_the_simulator():
     with pytest.raises(RuntimeError, match=r"the simulator runs aten::avg_pool3d\S* on the CPU.*register"):
         nn.functional.avg_pool3d(torch.ones(1, 1, 2, 2, 2).half().npu(), 2)
+    with pytest.raises(RuntimeError, match=r"the simulator runs aten::mm on the CPU.*same dtype"):
+        torch.mm(torch.ones(2, 2).npu(), torch.ones(2, 2).half().npu())
 
 
 def test_compile_runs_eagerly_and_says_so_once(capsys):

@@ -19,7 +19,10 @@ _HOST_ARGUMENTS = re.compile(r"indices|scalars|batch_sizes|.*lengths")
 # Batch normalisation writes these, though its schema does not say so.
 _UNDECLARED_OUTPUTS = ("running_mean", "running_var")
 # PyTorch's messages when the CPU lacks a kernel, or lacks one for a dtype.
-_CPU_LACKS = re.compile(r"not implemented for|Could not run|not supported on CPU|[Ee]xpected (scalar type|dtype)")
+_CPU_LACKS = re.compile(
+    r"not implemented for|Could not run|not supported on CPU|[Ee]xpected (scalar type|dtype|a long tensor)"
+    r"|the same dtype|only supports boolean"
+)
 
 
 class OnCpu:
@@ -52,7 +55,7 @@ class OnCpu:
         if self._definition is None:
             try:
                 return self._operator(*arguments, **keywords)
-            except RuntimeError as error:
+            except (RuntimeError, IndexError) as error:
                 if not _CPU_LACKS.search(str(error)):
                     raise
                 raise type(error)(

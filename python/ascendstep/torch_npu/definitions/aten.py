@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from ascendstep.torch_npu.definitions.table import DEFINITIONS, defines, require_one_of
+from ascendstep.torch_npu.definitions.table import defines, require_one_of
 
 aten = torch.ops.aten
 
@@ -25,17 +26,23 @@ _INDEX_POSITIONS = {
     "scatter_add_": 2,
     "index_copy": 2,
     "index_copy_": 2,
+    "index_fill": 2,
+    "index_fill_": 2,
 }
+# CANN also takes the mask of these, which is their second argument, as uint8.
+_WITH_MASKS = ("masked_select", "masked_scatter", "masked_scatter_")
 
 
-def _with_int32_indices(operator: Any, position: int) -> Callable[..., Any]:
-    def definition(*arguments: Any, **keywords: Any) -> Any:
-        widened = list(arguments)
-        if widened[position].dtype == torch.int32:
-            widened[position] = widened[position].long()
-        return operator(*widened, **keywords)
+def _also_take(name: str, position: int, given: torch.dtype, needed: torch.dtype) -> None:
+    def definition(operator: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        converted = list(arguments)
+        if converted[position].dtype == given:
+            converted[position] = converted[position].to(needed)
+        return operator(*converted, **keywords)
 
-    return definition
+    for overload in getattr(aten, name).overloads():
+        operator = getattr(getattr(aten, name), overload)
+        defines(operator.name())(functools.partial(definition, operator))
 
 
 def _with_out_dtype(product: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -64,8 +71,8 @@ def _into(out: Tensor | None, result: Tensor) -> Tensor:
 
 
 for _name, _position in _INDEX_POSITIONS.items():
-    for _overload in getattr(aten, _name).overloads():
-        _operator = getattr(getattr(aten, _name), _overload)
-        DEFINITIONS[_operator.name()] = _with_int32_indices(_operator, _position)
+    _also_take(_name, _position, torch.int32, torch.int64)
+for _name in _WITH_MASKS:
+    _also_take(_name, 1, torch.uint8, torch.bool)
 for _name in ("mm", "bmm", "addmm", "baddbmm"):
     defines(f"aten::{_name}.dtype", f"aten::{_name}.dtype_out")(_with_out_dtype(getattr(torch, _name)))
