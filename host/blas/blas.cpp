@@ -71,14 +71,27 @@ struct Blas {
     std::string error;
 };
 
-// A few rows at a time, so that each cache line of the lower triangle is fetched once.
+// Squares of four are turned in registers, and each cache line of the lower triangle is fetched once.
 void MirrorLowerTriangle(float* c, ptrdiff_t side, ptrdiff_t pitch) {
+    using Four = float __attribute__((vector_size(16), aligned(4), may_alias));
     constexpr ptrdiff_t kRows = 8;
+    const auto at = [=](ptrdiff_t row, ptrdiff_t column) { return reinterpret_cast<Four*>(c + row * pitch + column); };
     for (ptrdiff_t first = 0; first < side; first += kRows) {
-        for (ptrdiff_t column = first + 1; column < side; ++column) {
+        const auto mirrorColumn = [=](ptrdiff_t column) {
             const ptrdiff_t end = std::min(first + kRows, column);
             for (ptrdiff_t row = first; row < end; ++row) c[row * pitch + column] = c[column * pitch + row];
+        };
+        ptrdiff_t column = first + 1;
+        for (; column < std::min(first + kRows, side); ++column) mirrorColumn(column);
+        for (; column + 4 <= side; column += 4) {
+            for (ptrdiff_t row = first; row < first + kRows; row += 4) {
+                const Four w = *at(column, row), x = *at(column + 1, row);
+                const Four y = *at(column + 2, row), z = *at(column + 3, row);
+#pragma GCC unroll 4
+                for (int i = 0; i < 4; ++i) *at(row + i, column) = Four{w[i], x[i], y[i], z[i]};
+            }
         }
+        for (; column < side; ++column) mirrorColumn(column);
     }
 }
 

@@ -113,8 +113,21 @@ private:
             if (isPlain && !mirrors) return multiplier_.Multiply(result.Part(tile), a, b);
         }
         const Matrix sums = Dense(sums_, tile.rows, tile.columns);
-        multiplier_.Multiply(sums, a, b);
+        if (mirrors && tile.row == tile.column) {
+            MultiplyLowerQuarters(sums, a, b);
+        } else {
+            multiplier_.Multiply(sums, a, b);
+        }
         finisher_.Finish(result, tile, sums, terms, mirrors);
+    }
+
+    // The upper right quarter of a tile on the diagonal is mirrored too.
+    __aicore__ inline void MultiplyLowerQuarters(const Matrix& sums, const FactorOf<T>& a, const FactorOf<T>& b) {
+        for (Grid band(sums.rows, 1, kTileSide / 2, 1); band.Next();) {
+            const int64_t columns = band.row + band.rows;
+            multiplier_.Multiply(sums.Part({band.row, 0, band.rows, columns}),
+                                 a.Part({band.row, 0, band.rows, a.Columns()}), b.Part({0, 0, b.Rows(), columns}));
+        }
     }
 
     Multiplier<T> multiplier_;
