@@ -106,6 +106,26 @@ def test_every_chip_and_the_cpu_give_the_same_bits_and_write_nowhere_else(device
     assert whole_step(device) == first_step
 
 
+def test_a_root_has_the_same_bits_on_one_core_as_spread_over_many():
+    """One matrix of four tiles is spread. Six are quicker with a core each."""
+    matrix = positive_definite(257, 2)
+    ridges = [np.zeros(1, F32) for _ in range(6)]
+    roots, _ = ops.inverse_fourth_root([matrix] * 6, [np.zeros_like(matrix) for _ in ridges], ridges, device="sim")
+    assert {root.tobytes() for root in roots} == {root_of(matrix, "sim")[0].tobytes()}
+
+
+def test_weights_that_take_turns_in_the_workspace_are_updated_as_if_alone():
+    """The direction of each fills more than half of it."""
+    grads = [normal((70_000, 64), seed) for seed in (1, 2)]
+    sides = [normal(70_000)], [normal((64, 64))]
+    together, alone = ([np.zeros_like(grad) for grad in grads] for _ in range(2))
+    ops.shampoo_update(together, grads, *(side * 2 for side in sides), [1.0, 1.0], graft=True, device="cpu")
+    for weight, grad, other in zip(alone, grads, together, strict=True):
+        ops.shampoo_update([weight], [grad], *sides, [1.0], graft=True, device="cpu")
+        assert np.array_equal(weight, other)
+        assert np.linalg.norm(weight) == pytest.approx(np.linalg.norm(grad), rel=1e-3)
+
+
 @pytest.mark.parametrize("dtype", [np.float16, bfloat16])
 def test_a_master_gathers_small_steps_and_yields_to_a_changed_weight(device, dtype):
     weight, master = np.ones((1, 3), dtype), np.array([[1.0001, 1.0001, 0]], F32)
