@@ -47,6 +47,8 @@ inline bool TileMatmul(const platform_ascendc::PlatformAscendC& platform, matmul
     tiling.depthA1 = 2 * tiling.stepKa;
     tiling.depthB1 = 2 * tiling.stepKb;
     tiling.dbL0A = tiling.dbL0B = 2;
+    tiling.shareL1Size = 512 * 1024;
+    tiling.shareL0CSize = 128 * 1024;
     return true;
 }
 
