@@ -19,8 +19,9 @@ namespace {
 
 constexpr int kNoKernel = ACLNN_ERR_INNER_FIND_KERNEL_ERROR;
 
-// Returns what the program prints. If it fails, that is the error.
-std::string RunProgram(std::vector<std::string> command) {
+// Runs a build's script, which prints the library's path or else the error. That error is returned, to be kept: it
+// would come again. Any other is thrown.
+std::variant<Kernel, std::string> BuildKernel(std::vector<std::string> command) {
     const std::unique_ptr<FILE, int (*)(FILE*)> output(std::tmpfile(), std::fclose);
     if (!output) Fail(kNoKernel, "no temporary file can be made: ", std::strerror(errno));
     std::vector<char*> words;
@@ -40,8 +41,9 @@ std::string RunProgram(std::vector<std::string> command) {
     std::string text(16384, '\0');
     std::rewind(output.get());
     text.resize(std::fread(text.data(), 1, text.size(), output.get()));
-    if (status != 0) Fail(kNoKernel, text.empty() ? "the kernel's build was stopped" : text);
-    return text;
+    if (WIFSIGNALED(status)) Fail(kNoKernel, "the kernel's build was stopped by signal ", WTERMSIG(status));
+    if (status != 0) return text;
+    return Required(static_cast<const Kernel*>(dlsym(OpenLibrary(text), "ascendstepKernel")), "its entry", kNoKernel);
 }
 
 }  // namespace
@@ -57,13 +59,18 @@ Kernel FindKernel(const Operator& op, size_t combination, uint64_t tilingKey) {
     if (project.folder.empty()) return op.kernel;
     const std::vector<std::string> command = {project.folder + "/build_kernel", op.definition->type,
                                               std::to_string(combination), std::to_string(tilingKey)};
+    std::optional<std::variant<Kernel, std::string>> built;
     {
         const auto lock = LockTables();
-        if (const auto found = project.kernels.find(command); found != project.kernels.end()) return found->second;
+        if (const auto found = project.kernels.find(command); found != project.kernels.end()) built = found->second;
     }
-    const auto* kernel = static_cast<const Kernel*>(dlsym(OpenLibrary(RunProgram(command)), "ascendstepKernel"));
-    const auto lock = LockTables();
-    return project.kernels[command] = Required(kernel, "the kernel's entry", kNoKernel);
+    if (!built) {
+        built = BuildKernel(command);
+        const auto lock = LockTables();
+        project.kernels[command] = *built;
+    }
+    if (const std::string* error = std::get_if<std::string>(&*built)) Fail(kNoKernel, *error);
+    return std::get<Kernel>(*built);
 }
 
 void ForgetKernels(const Project& project) {

@@ -148,8 +148,14 @@ private:
         plan_.parameters.push_back({false, plan_.operands.size(), 0});
         node_.inputs.parameters.emplace_back(node_.inputs.tensors.size(), given);
         if (!given) return;
-        node_.inputs.tensors.push_back(HostTensor(*values, HostType(input)));
-        plan_.parameters.back().hostValues = node_.inputs.tensors.back().hostValues;
+        // CANN makes a double scalar a float, whatever To() says.
+        const bool isDouble = !values->empty() && values->front().GetDataType() == ge::DT_DOUBLE;
+        NodeTensor tensor = HostTensor(*values, isDouble ? ge::DT_FLOAT : HostType(input));
+        if (input.passing == ops::OpParamDef::Passing::kScalar) {
+            tensor.MutableOriginShape() = tensor.MutableStorageShape() = {};
+        }
+        plan_.parameters.back().hostValues = tensor.hostValues;
+        node_.inputs.tensors.push_back(std::move(tensor));
     }
 
     template <typename Array>

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <variant>
 
 #include "aclnn/operator.h"
 #include "register/tilingdata_base.h"
@@ -14,8 +15,8 @@ struct Project {
     std::string folder;
     std::map<std::string, Operator, std::less<>> operators;
     std::map<std::string, const optiling::TilingDef*> tilingData;
-    // By the command that builds each. LockTables guards it.
-    mutable std::map<std::vector<std::string>, Kernel> kernels;
+    // By the command that builds each: the kernel, or why there is none. LockTables guards it.
+    mutable std::map<std::vector<std::string>, std::variant<Kernel, std::string>> kernels;
 };
 
 // Opens the folder's host code, the first time.

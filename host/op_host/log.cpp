@@ -64,13 +64,15 @@ std::string TypeUtils::DataTypeToSerialString(DataType dataType) {
     return "UNDEFINED";
 }
 
-std::string TypeUtils::FormatToSerialString(Format format) {
+const char* GetFormatName(Format format) {
     const auto name = [format] {
         switch (format) { ASCENDSTEP_FORMATS(ASCENDSTEP_NAME_CASE) }
         return "FORMAT_RESERVED";
     };
     return name() + std::strlen("FORMAT_");
 }
+
+std::string TypeUtils::FormatToSerialString(Format format) { return GetFormatName(format); }
 
 #undef ASCENDSTEP_NAME_CASE
 

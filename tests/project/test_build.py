@@ -111,6 +111,14 @@ def test_the_first_error_is_shown(project, capsys, file, old, new, message):
     assert text.count("error:") <= 1
 
 
+def test_a_key_behind_a_name_is_checked_as_the_kernel_runs(project):
+    kernel = project / "op_kernel/scale_add.cpp"
+    edit(kernel, "    TPipe pipe;", "    if (!TILING_KEY_IS(kTile)) return;\n    TPipe pipe;")
+    kernel.write_text(kernel.read_text() + "#ifndef __CCE_KT_TEST__\nvoid go() { scale_add<<<1, 0, 0>>>(); }\n#endif\n")
+    with pytest.raises(ascendstep.KernelError, match=r"scale_add.cpp:15: TILING_KEY_IS .* none matched 0"):
+        scale_add(project)
+
+
 def test_mistakes_in_a_call_are_named(project, tmp_path):
     with pytest.raises(ascendstep.ArgumentError, match="it has no op_host/"):
         aclnn.bind("aclnnScaleAdd", project=tmp_path)
@@ -135,13 +143,14 @@ def test_the_pairs_have_the_signatures_that_cann_gives():
 
 def test_everything_that_tiling_is_given_reaches_the_kernel():
     out = np.zeros(9, np.float32)
-    aclnn.bind("gather_facts", project=SAMPLE)(np.ones(17, np.float16), [4, 5, 6], 0.1, None, None, [True] * 2, out)
+    x, scale = np.ones(17, np.float16), np.float32(0.1)
+    aclnn.bind("gather_facts", project=SAMPLE)(x, [4, 5, 6], scale, None, None, [True] * 2, out)
     assert out.tolist() == [2, ord("m"), 6, 48, 3, np.float16(0.1), 102, 10, 7]
 
 
 def test_tiling_s_own_errors_and_unhandled_keys_are_reported():
     operator = aclnn.bind("aclnnGatherFactsV2", project=SAMPLE)
-    x, out = np.ones(17, np.float16), np.zeros(9, np.float32)
+    x, out = np.ones(17, np.float32), np.zeros(9, np.float32)
     with pytest.raises(ascendstep.DeviceError, match=r"tiling failed\s+gather_facts.cpp:\d+: 2 sides are not 3"):
         operator(x, [4, 5], 1.0, None, "sum", [], 1, out)
     with pytest.raises(ascendstep.DeviceError, match="key 77, but the kernel has a TILING_KEY_IS only for 1, 2"):

@@ -1,6 +1,7 @@
 """Starting the simulation, and whole processes under it."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -134,3 +135,16 @@ def test_a_bad_setting_is_named(python, name, value):
     result = python(*RUN, "echo.py", **{name: value})
     assert (result.stdout, result.returncode) == ("", 2)
     assert value in result.stderr
+
+
+def test_an_operator_project_runs_on_npu_tensors(python, tmp_path):
+    project = Path(__file__).parents[2] / "examples/scale_add"
+    result = python(
+        *RUN,
+        "--project",
+        project,
+        "own_operator.py",
+        ASCENDSTEP_CACHE=os.environ.get("ASCENDSTEP_CACHE", str(tmp_path)),
+    )
+    assert result.stdout.startswith("[2.0, 10.0, 18.0, 26.0] "), result.stderr
+    assert "ScaleAdd': 1" in result.stdout

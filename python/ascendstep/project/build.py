@@ -176,14 +176,15 @@ class Project:
         compiler.write_file(build.folder / "build_kernel", script, 0o755)
 
     def _link_pairs(self, build: Build) -> None:
-        if build.library.exists():
+        text, source = "\n".join(pair.source(str(build.folder)) for pair in build.pairs), build.folder / "pairs.cpp"
+        if build.library.exists() and source.read_bytes() == os.fsencode(text):
             return
-        build.include.mkdir(parents=True, exist_ok=True)
-        build.library.parent.mkdir(exist_ok=True)
+        build.library.unlink(missing_ok=True)
+        build.library.parent.mkdir(parents=True, exist_ok=True)
+        build.include.mkdir(exist_ok=True)
         for pair in build.pairs:
             (build.include / pair.header_name).write_text(pair.header(), encoding="utf-8")
-        text = "\n".join(pair.source(str(build.folder)) for pair in build.pairs)
-        source = compiler.write_file(build.folder / "pairs.cpp", text)
+        compiler.write_file(source, text)
         flags = [*compiler.FLAGS, f"-I{paths.INCLUDE}", f"-I{build.include}"]
         arguments = [*flags, *compiler.link_arguments([source], build.runtime)]
         compiler.run_compiler(arguments, build.library, "the aclnn pair does not compile")

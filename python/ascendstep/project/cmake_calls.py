@@ -38,7 +38,7 @@ def read_calls(file: Path) -> list[Call]:
     variables = dict.fromkeys(("CMAKE_CURRENT_SOURCE_DIR", "CMAKE_CURRENT_LIST_DIR"), str(file.parent))
     calls, depth = [], 0
     for name, arguments in _CALL.findall(text):
-        words = []
+        words: list[str] = []
         for word in re.findall(rf'(?:{_STRING}|[^\s"])+', arguments):
             expanded = re.sub(r"\$\{(\w+)\}", lambda found: variables.get(found[1], ""), word.replace('"', ""))
             words += filter(None, expanded.split(";"))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import sys
 from pathlib import Path
@@ -35,6 +34,8 @@ def build_kernel(
     probe_flags = [*flags, *template_keys.PREPROCESS_FLAGS, "-fpch-preprocess"]
     preprocessed = compiler.compile_file(probe, probe_flags, folder / "entry.ii", header).file
     declared = Declarations.parse(preprocessed.read_text(encoding="utf-8", errors="replace"))
+    # Older projects keep a launch beside the kernel, which this macro hides from a CPU's compiler.
+    flags += ["-D__CCE_KT_TEST__"] if declared.has_launch else []
 
     key = declared.first_key if key is None else key
     text = entry_source(definition, combination, key, options.file, declared, options.auto_sync)
@@ -60,7 +61,8 @@ def _neighbourhood(layout: Layout, folder: Path) -> list[Path]:
     with compiler.locked(folder):
         deepest.mkdir(parents=True, exist_ok=True)
         for name, target in layout.neighbours().items():
-            with contextlib.suppress(FileExistsError):
+            if (folder / name).resolve() != target.resolve():
+                (folder / name).unlink(missing_ok=True)
                 (folder / name).symlink_to(target)
     return [deepest.parent.parent, deepest.parent, deepest, layout.repository / "common/inc"]
 

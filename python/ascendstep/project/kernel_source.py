@@ -22,6 +22,8 @@ _MARKERS = {
     "REGISTER_TILING_DEFAULT(...)": 'ascendstep_struct "" __VA_ARGS__ ascendstep_end',
     "REGISTER_TILING_FOR_TILINGKEY(condition, ...)": "ascendstep_struct condition __VA_ARGS__ ascendstep_end",
 }
+_CONSTANT_TEST = "(TILING_KEY_VAR == (key))"
+_CHECKED_TEST = f"(__builtin_is_constant_evaluated() ? {_CONSTANT_TEST} : ::ascendstep::aicore::TilingKeyIs(key))"
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,11 @@ class Declarations:
 
     functions: list[str]
     keys: list[int] | None
-    """Those of `TILING_KEY_IS`. None if there is none, or one that is not a number."""
+    """Those of `TILING_KEY_IS`. None if one is not a number, so that only a run can tell which are handled."""
     templates: TemplateKeys | None
     structs: list[tuple[str, str]]
     """Each registered tiling struct, after its condition. The default one has none."""
+    has_launch: bool
 
     @classmethod
     def parse(cls, preprocessed: str) -> Declarations:
@@ -44,9 +47,10 @@ class Declarations:
         structs = re.findall(r'ascendstep_struct\s+((?:"[^"]*"\s*)+)([^;]*?)\s*ascendstep_end', preprocessed)
         return cls(
             list(dict.fromkeys(functions)),
-            list(dict.fromkeys(keys)) if keys and all(numbers) else None,
+            list(dict.fromkeys(keys)) if all(numbers) else None,
             TemplateKeys.parse(preprocessed),
             [(condition.replace('"', "").strip(), name) for condition, name in structs],
+            bool(re.search(r"\w\s*<<<[^;]*>>>\s*\(", preprocessed)),
         )
 
     @property
@@ -76,7 +80,9 @@ def entry_source(
     function += f"<{', '.join(variant.arguments)}>" if variant.arguments else ""
     shapes = ["their shapes"] if any(slot.shape_is_computed for slot in definition.outputs) else []
     names = [*(slot.name for slot in (*definition.inputs, *definition.outputs)), *shapes, "workspace", "tiling"]
-    key_macros = {"TILING_KEY_VAR": f"{key}UL", "TILING_KEY_IS(key)": "(TILING_KEY_VAR == (key))"}
+    key_macros = {"TILING_KEY_VAR": f"{key}UL", "TILING_KEY_IS(key)": _CONSTANT_TEST}
+    if declared.keys is None:
+        key_macros["TILING_KEY_IS(key)"] = _CHECKED_TEST
     lines = [
         *_define(key_macros),
         *_dtype_macros(definition, combination),

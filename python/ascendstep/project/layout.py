@@ -19,7 +19,7 @@ from ascendstep.project.cmake_calls import Call, read_calls
 from ascendstep.project.definition import Definition
 
 # Atlas A2 and A3 are arch22, which older repositories call arch32.
-_OTHER_CHIP = re.compile(r"arch(?!22|32)\d\d|_apt\.")
+_OTHER_CHIP = re.compile(r"(?<![a-z])arch(?!22|32)\d\d|_apt\.")
 _NOT_HOST_CODE = {"op_api", "build", "build_out", "tests", "CMakeFiles"}
 # A repository compiles these without being told.
 _USUAL_HOST_FILE = re.compile(r"_def|_infershape|_tiling|op_tiling/")
@@ -44,7 +44,7 @@ class Layout:
             if not part.is_dir():
                 raise ArgumentError(f"{folder} is not an operator project: it has no {part.name}/")
         roots = (each for each in self.folder.parents if (each / "common/inc").is_dir() and (each / "cmake").is_dir())
-        self.repository = next(roots, None)
+        self.repository = next(roots, None) if any(self.host.rglob("*_def*.cpp")) else None
 
     def host_sources(self) -> list[Path]:
         sources = self._host_sources(self.folder)

@@ -19,4 +19,6 @@ public:
     static bool GetDataTypeLength(DataType dataType, uint32_t& length);
 };
 
+__attribute__((visibility("default"))) const char* GetFormatName(Format format);
+
 }  // namespace ge
