@@ -22,9 +22,7 @@ def placements() -> dict[str, dict[str, int]]:
     "simulator" has our kernels, "cpu" has PyTorch's operators, and "definition" has those that a CPU definition ran.
     """
     launches = {
-        "aclnn" + name.removeprefix(_OUR_PREFIX): count
-        for name, count in _libraries.launch_counts().items()
-        if count and name.startswith(_OUR_PREFIX)
+        "aclnn" + name.removeprefix(_OUR_PREFIX): count for name, count in _libraries.launch_counts().items() if count
     }
     return {
         "simulator": launches,
