@@ -118,6 +118,10 @@ class ListLayout:
         if type(tensors) is not ReadList and self._guards_pass(tensors):
             return list(map(sys.modules["torch"].Tensor.data_ptr, tensors))
         try:
+            # A single tensor is quicker to read than to guard.
+            if len(tensors) == 1 and type(tensors) is not ReadList:
+                layout, address = read(tensors[0])
+                return [address] if layout == self.layouts[0] else None
             found = read_list(tensors)
         except UnknownLayoutError:
             return None

@@ -86,7 +86,7 @@ class PreparedCall:
         """
         moved = False
         for name, value in values.items():
-            if indices := self._indices.get(name):
+            if (indices := self._indices.get(name)) and not (value is None and name in self._absent):
                 layout = self._layouts[name]
                 found = layout.addresses_if_alike(_as_items(value)) if layout else None
                 if found is None:
@@ -174,6 +174,7 @@ class PreparedCall:
         # The first half holds the caller's addresses, and the second those of the copies and the numbers.
         self._addresses = ffi.new("uint64_t[]", 2 * self.size)
         self._given = [0] * self.size
+        self._absent = {name for name in self._indices if values[name] is None}
         self._last_found: dict[str, list[int]] = {}
         self._usable, self._moved = True, False
         extents: tuple[list[Any], list[Any]] = [], []

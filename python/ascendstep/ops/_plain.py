@@ -48,7 +48,9 @@ def _tensors(parameter: Parameter, items: Sequence[Any]) -> list[Any]:
 
 def _checked(parameter: Parameter, name: str, value: Any) -> Any:
     """Passes a float32 tensor on unread, since reading it would wait for its device."""
-    if not is_number(value) and str(getattr(value, "dtype", "")).endswith("float32"):
+    dtype = getattr(value, "dtype", None)
+    # NumPy is slow to name a dtype, so only torch's are compared by name.
+    if dtype is not None and (dtype == np.float32 or str(dtype) == "torch.float32") and not is_number(value):
         return value
     number = as_float(name, value)
     if parameter.range and not parameter.range[0] <= number <= parameter.range[1]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import functools
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -49,7 +48,7 @@ class Batch:
     """`sums`, `grad_scale`, `found_inf` and `max_grad_norm`, as the operators take them."""
     norm_sums: Any = None
     """The tensor to which these gradients add their squares, if the step takes a norm."""
-    _calls_so_far: collections.Counter[Hashable] = field(default_factory=collections.Counter)
+    _calls_so_far: dict[Hashable, int] = field(default_factory=dict)
 
     def call(self, operator: str, **given: Any) -> Launch:
         """Checks a call of one of our operators, and returns what launches it. In a steady step it makes no plan.
@@ -67,9 +66,9 @@ class Batch:
             "maximize": bool(self.options.get("maximize")),
             **self.controls,
         }
-        if unknown := given.keys() - {parameter.python for parameter in spec.parameters}:
-            raise TypeError(f"{operator} has no parameter {', '.join(sorted(unknown))}")
         values = {p.python: known.get(p.python, p.default) for p in spec.parameters} | given
+        if unknown := list(values)[len(spec.parameters) :]:
+            raise TypeError(f"{operator} has no parameter {', '.join(unknown)}")
         return self._prepare(operator, spec, values, elementwise=self.cache.elementwise)
 
     def add_to_norm(self, accumulate: bool) -> Launch:
@@ -85,8 +84,8 @@ class Batch:
         return buffers[name]
 
     def _prepare(self, name: Hashable, spec: Spec, values: dict[str, Any], **how: Any) -> Launch:
-        cache, key = self.cache, (name, self._calls_so_far[name])
-        self._calls_so_far[name] += 1
+        cache, key = self.cache, (name, self._calls_so_far.get(name, 0))
+        self._calls_so_far[name] = key[1] + 1
         if key not in cache.numbers:
             cache.numbers[key] = StageNumbers(cache.device, spec, len(cache.names))
         values |= cache.numbers[key].tensors_for(values)

@@ -30,6 +30,7 @@ class StageNumbers:
 
     def __init__(self, device: Device, spec: Spec, parameters: int) -> None:
         self._device, self._spec, self._parameters = device, spec, parameters
+        self._names = [p.python for p in spec.tensors if p.elements and not p.is_output]
         self._lengths: dict[str, int] = {}
         self._tensors: dict[str, Any] = {}
         self._sent: list[float] | None = []
@@ -37,9 +38,9 @@ class StageNumbers:
     def tensors_for(self, values: Mapping[str, Any]) -> Mapping[str, Any]:
         """Returns a tensor or a list for each float and each tuple of floats that `values` give for one."""
         numbers = {
-            p.python: value if isinstance(value, tuple) else (value,)
-            for p in self._spec.tensors
-            if isinstance(value := values[p.python], float | tuple)
+            name: value if isinstance(value, tuple) else (value,)
+            for name in self._names
+            if isinstance(value := values[name], (float, tuple))
         }
         if (lengths := {name: len(items) for name, items in numbers.items()}) != self._lengths:
             self._lay_out(lengths)

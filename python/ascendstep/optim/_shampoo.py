@@ -206,6 +206,8 @@ class Shampoo:
             batch = self._batch(tuple(weights), grads, numbers)
             written = [weight.mark_written for weight in weights.values()]
             take_step(self._rule, [batch], [], [self._counting(batch), *written])
+        if self._device.shares_host_memory:
+            return read_report(self._sums, skip_flag(batch), [due_flags(batch)])
         # The next step overwrites these, so the report needs copies.
         sums, skip, due = map(self._copy_of, (self._sums, skip_flag(batch), due_flags(batch)))
         return StepReport._later(functools.partial(read_report, sums, skip, [due]))
