@@ -125,7 +125,10 @@ def test_histc_counts_integers():
     assert (counts.tolist(), counts.dtype) == ([1, 1, 0, 2], torch.int32)
 
 
-@pytest.mark.skipif("dtype" not in torch.ops.aten.mm.overloads(), reason="this torch has no out_dtype")
+@pytest.mark.skipif(
+    "aten::mm.dtype" not in torch._C._dispatch_get_registrations_for_dispatch_key("PrivateUse1"),
+    reason="this torch_npu has no out_dtype",
+)
 def test_products_take_an_out_dtype():
     a, b = torch.randn(2, 4, 4).bfloat16()
     assert torch.equal(torch.mm(a.npu(), b.npu(), out_dtype=torch.float32).cpu(), a.float() @ b.float())

@@ -90,7 +90,9 @@ def _use_torchs_own(operator: Any, replace_kernel: bool, replace_derivative: boo
 def _find(name: str) -> Any:
     namespace, _, rest = name.partition("::")
     packet, _, overload = rest.partition(".")
-    return getattr(getattr(getattr(torch.ops, namespace), packet, None), overload or "default", None)
+    found = getattr(getattr(getattr(torch.ops, namespace), packet, None), overload or "default", None)
+    # torch_npu 2.10.0 puts a plain function in the place of one of FSDP's operators.
+    return found if isinstance(found, torch._ops.OpOverload) else None
 
 
 def _refuse(name: str, /, *arguments: object, **keywords: object) -> None:
