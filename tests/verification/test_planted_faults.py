@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from ascendstep import golden, ops
+from ascendstep.launch import prepared
 from ascendstep.launch.call import forget_calls
 from ascendstep.launch.plan import Plan
 from ascendstep.launch.prepared import PreparedCall
+from ascendstep.optim._buffers import StageNumbers
 from ascendstep.verification.cases.case import Case, our_operators, standard_cases
 from ascendstep.verification.running.inputs import make_arguments
 from ascendstep.verification.running.judge import judge
@@ -102,13 +104,35 @@ def test_a_standard_case_catches(operator, dtype, fault, monkeypatch):
     assert passes(caught)
 
 
-@pytest.mark.parametrize("stale", ["grads", "lr"])
-def test_several_steps_catch_an_input_that_is_read_at_its_old_address(stale, monkeypatch):
-    case = several_steps("multi_adam_w")
-    first = {}
-    plant(monkeypatch, "multi_adam_w", lambda real, k: real(**{**k, stale: first.setdefault(stale, k[stale])}))
-    failed = [comparison.name for comparison in compare(case) if not comparison.passed]
-    assert failed[0] == "weights[0] after call 2"
+def keeps_the_old_addresses(monkeypatch):
+    monkeypatch.setattr(PreparedCall, "rebind", lambda call, values: True)
+
+
+def sends_the_numbers_once(monkeypatch):
+    send, sent = StageNumbers.tensors_for, {}
+    monkeypatch.setattr(StageNumbers, "tensors_for", lambda stage, now: send(stage, sent.setdefault(stage, {**now})))
+
+
+def flattens_to_the_first_side(monkeypatch):
+    def flatten(_, taken):
+        for slot in taken:
+            slot.shape = slot.shape[:1]
+
+    monkeypatch.setattr(prepared, "flatten", flatten)
+
+
+@pytest.mark.parametrize(
+    ("fault", "first_failure"),
+    [
+        (keeps_the_old_addresses, "weights[0] after call 2"),
+        (sends_the_numbers_once, "weights[0] after call 2"),
+        (flattens_to_the_first_side, "weights[1]"),
+    ],
+)
+def test_several_steps_catch_a_fault_in_the_optimizers_own_path(fault, first_failure, monkeypatch):
+    fault(monkeypatch)
+    failed = [comparison.name for comparison in compare(several_steps("multi_adam_w")) if not comparison.passed]
+    assert failed[0] == first_failure
 
 
 @pytest.mark.parametrize("device", ["cpu", "sim"])

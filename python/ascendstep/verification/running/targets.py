@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -18,9 +19,12 @@ from ascendstep.verification.comparison.element_errors import Leeway
 from ascendstep.verification.comparison.result import Finding
 from ascendstep.verification.notation import Array, as_array, bits_of
 from ascendstep.verification.running.inputs import Arguments, make_arguments, tensors_of
+from ascendstep.verification.running.optimizer_stage import OptimizerStage, is_stage
 from ascendstep.verification.running.placement import Placed
 
 Placements = dict[str, list[Placed]]
+Caller = Callable[[Arguments, Arguments], None]
+"""It takes a call's arguments, and its tensors as they were laid out in memory."""
 
 
 @dataclass
@@ -104,20 +108,20 @@ class Device:
         return f"{self.device} (vendor)" if self.is_vendor else self.device
 
     def run(self, case: Case, arguments: Arguments) -> Outcome:
-        """In later calls the updated tensors stay where they are, and all others have new values at new addresses.
-
-        `ops` then launches the first call's `PreparedCall` again, as an optimizer does at each step.
-        """
+        """In later calls the updated tensors stay where they are, and all others have new values at new addresses."""
+        caller: Caller = functools.partial(self._call, case.operator)
+        if case.calls > 1 and is_stage(case.operator) and not self.is_vendor:
+            caller = OptimizerStage(case, self.device).call
         # Earlier tensors stay alive, so that no address comes twice, and a stale one gives stale values.
         placements = [self._place(case, arguments, {})]
-        last = first = self._run_once(case, arguments, placements[0])
+        last = first = self._run_once(case, caller, arguments, placements[0])
         updated = [name for name in first.outputs if case.operator.parameters[name].access == "update"]
         for call in range(1, case.calls):
             arguments = make_arguments(replace(case, seed=case.seed + call))
             for name in updated:
                 arguments[name] = _as_argument(case.operator, name, last.outputs[name])
             placements.append(self._place(case, arguments, {name: placements[0][name] for name in updated}))
-            last = self._run_once(case, arguments, placements[-1])
+            last = self._run_once(case, caller, arguments, placements[-1])
             first.later.append((arguments, last))
             first.faults += last.faults
         return first
@@ -136,10 +140,10 @@ class Device:
             if parameter.is_tensor and arguments[name] is not None
         }
 
-    def _run_once(self, case: Case, arguments: Arguments, placed: Placements) -> Outcome:
+    def _run_once(self, case: Case, caller: Caller, arguments: Arguments, placed: Placements) -> Outcome:
         operator = case.operator
         tensors = {name: _as_argument(operator, name, [item.tensor for item in placed[name]]) for name in placed}
-        self._call(operator, {**arguments, **tensors})
+        caller(arguments, tensors)
         for item in itertools.chain.from_iterable(placed.values()):
             item.download()
 
@@ -153,7 +157,8 @@ class Device:
                 outcome.faults.append(Finding("input_changed", f"{self.label} changed the input {name}"))
         return outcome
 
-    def _call(self, operator: Operator, arguments: Arguments) -> None:
+    def _call(self, operator: Operator, arguments: Arguments, tensors: Arguments) -> None:
+        arguments = arguments | tensors
         if operator.bound is not None:
             operator.bound(*arguments.values(), device=self.device)
             return
