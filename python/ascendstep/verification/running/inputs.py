@@ -15,6 +15,13 @@ from ascendstep.verification.notation import Array, DType, Shape
 
 # Fills outputs before the call, and the memory around every tensor. As a float it is finite and far from any input.
 FILLER = 0xDB
+# These were attributes when version 1 of case files was released, and a saved seed must keep giving the same values.
+_DRAWN_AS_ATTRIBUTES = {
+    "inverse_fourth_root": ("scales",),
+    "shampoo_smooth": ("momenta", "square_rates", "scale"),
+    "shampoo_statistics": ("decay",),
+    "shampoo_update": ("lrs", "decays"),
+}
 
 Arguments = dict[str, Any]
 """By Python name. A tensor is an array, a list of tensors a list of arrays, and a null one None."""
@@ -61,6 +68,10 @@ def make_tensor(case: Case, parameter: Parameter, plan: TensorPlan, item: int) -
     sample = plan.sample
     if sample is None or (isinstance(sample, dict) and set(sample) <= {"shape", "dtype"}):
         sample = {"normal": 1} if parameter.sample is None else parameter.sample
+    if parameter.python in _DRAWN_AS_ATTRIBUTES.get(case.operator.name, ()) and isinstance(sample, dict):
+        random = generator(case.seed, parameter.python)
+        if isinstance(sample := settle(sample, random), dict):
+            sample = draw(sample, (len(case.shapes),), plan.dtype, random)[item]
     sample = settle(sample, random)
     values = draw(sample, plan.shape, plan.dtype, random)
     if case.special and not (parameter.elements or parameter.one_per):
