@@ -116,3 +116,17 @@ def test_text_is_not_bent_to_fit(values, text, status):
 def test_bad_text_gets_its_line(text, message, capsys):
     Path("a.txt").write_text(text)
     assert (compare("a.txt a.txt")[0], message in capsys.readouterr().err) == (2, True)
+
+
+def test_a_dot_between_thousands_is_not_taken_for_a_mismatch(capsys):
+    Path("a.txt").write_text("12\n1.304\n")
+    np.save("integers.npy", [12, 1304])
+    np.save("floats.npy", [12, 1.304])
+    assert (compare("integers.npy a.txt")[0], "line 2: '1.304'" in capsys.readouterr().err) == (2, True)
+    assert compare("floats.npy a.txt")[0] == 0
+
+
+def test_a_list_of_large_integers_keeps_its_last_digits():
+    torch.save([2**63 + 1, -1], "a.pt")
+    torch.save([2**63 + 2, -1], "b.pt")
+    assert statuses("a.pt b.pt") == (1, {"0": "failed", "1": "passed"})

@@ -18,6 +18,7 @@ MAX_TEXT_BYTES = 1 << 28
 # Both would read without an error: the first as a comment, and the second as two whole numbers.
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|NUM!|REF!|NAME\?|NULL!)")
 _DECIMAL_COMMA = re.compile(r"^-?\d+,0\d+$", re.MULTILINE)
+_THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.\d{3}(?![\deE])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,8 @@ class TextFile:
 
     path: Path
     rows: Array
+    grouped: str | None = None
+    """The line and the text of a number whose dot may separate thousands."""
 
     def read_as(self, dtype: DType | None, shape: Shape | None, rounds: bool = False) -> StoredTensor:
         """Takes `dtype` if that changes no value or if `rounds`, and `shape` if the rows could have come from it."""
@@ -39,6 +42,10 @@ class TextFile:
                 values = converted
             elif is_float(dtype):
                 values = values.astype(np.float64)
+            elif self.grouped:
+                raise ArgumentError(
+                    f"{self.path}: {self.grouped} is no {dtype.name}; save whole numbers without thousands separators"
+                )
         is_flat = 1 in values.shape
         if shape is None or math.prod(shape) != values.size or not (is_flat or len(values) in _row_counts(shape)):
             shape = (values.size,) if is_flat else values.shape
@@ -68,9 +75,11 @@ def read_text_file(path: Path) -> TextFile:
     delimiter = next((mark for mark in ";," if mark in first), None)
     # Whole numbers are read as such, since float64 would lose the last digits of large ones.
     whole = not any(re.search(r"[.a-zA-Z]|-0\b", line) for line in lines.values())
+    dotted = ((number, _THOUSANDS.search(line)) for number, line in lines.items())
+    grouped = next((f"line {number}: {quote(found[0])}" for number, found in dotted if found), None)
     for dtype in (np.int64, np.uint64, np.float64) if whole else (np.float64,):
         with contextlib.suppress(ValueError, OverflowError):
-            return TextFile(path, np.loadtxt(list(lines.values()), dtype, delimiter=delimiter, ndmin=2))
+            return TextFile(path, np.loadtxt(list(lines.values()), dtype, delimiter=delimiter, ndmin=2), grouped)
     raise ArgumentError(f"{path}: {_first_fault(lines, delimiter, len(first.split(delimiter)))}")
 
 

@@ -55,13 +55,18 @@ def _load(path: Path) -> object:
 
 def _walk(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
     """Yields None for each container too, so that the caller's limits count it before it is entered."""
-    is_numbers = isinstance(value, list | tuple) and value and {type(item) for item in value} in ({int}, {float})
-    if is_numbers or not isinstance(value, Mapping | list | tuple):
+    if _is_vector(value) or not isinstance(value, Mapping | list | tuple):
         yield keys, value
         return
     yield keys, None
     for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
         yield from _walk(item, (*keys, str(key)))
+
+
+def _is_vector(value: Any) -> bool:
+    """Integers beyond int64 are compared one by one, since NumPy may round such a list to float64."""
+    kinds = set(map(type, value)) if isinstance(value, list | tuple) else set()
+    return kinds == {float} or (kinds == {int} and all(-(2**63) <= item < 2**63 for item in value))
 
 
 def _entry(label: str, value: Any) -> StoredTensor | Unreadable:
