@@ -32,7 +32,13 @@ def pytest_configure(config):
             raise pytest.UsageError(str(error)) from error
 
 
+def device_names(config):
+    return config.getoption("--device") or ["sim", "cpu"]
+
+
 def takes_any_device(test, fixtures):
+    if "devices" in fixtures:
+        return True
     return "device" in fixtures and not any("device" in mark.args[0] for mark in test.iter_markers("parametrize"))
 
 
@@ -43,8 +49,14 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_generate_tests(metafunc):
     """A test that takes `device` runs on each device, by name."""
-    if takes_any_device(metafunc.definition, metafunc.fixturenames):
-        metafunc.parametrize("device", metafunc.config.getoption("--device") or ["sim", "cpu"])
+    if "device" in metafunc.fixturenames and takes_any_device(metafunc.definition, metafunc.fixturenames):
+        metafunc.parametrize("device", device_names(metafunc.config))
+
+
+@pytest.fixture
+def devices(pytestconfig):
+    """All the devices at once, for a test that shares its work among them."""
+    return device_names(pytestconfig)
 
 
 @pytest.fixture(autouse=True)

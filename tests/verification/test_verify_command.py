@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from ascendstep import Device, KernelError, OutOfMemoryError, golden, ops
 from ascendstep.cli import main
@@ -56,10 +57,13 @@ def add_one(name, where):
 
 @pytest.mark.parametrize("cases", ["", "--random 12 --max-elements 70000"], ids=["standard", "random"])
 @pytest.mark.parametrize("operator", our_operators())
-def test_every_operator_passes(operator, device, cases):
-    status, results = verify(f"{operator} --device {device} {cases}")
+def test_every_operator_passes(operator, devices, cases):
+    # The devices share the golden model's runs. Between its small products, more BLAS threads would only spin.
+    with threadpool_limits(1, "blas"):
+        status, results = verify(f"{operator} {cases} --device {' --device '.join(devices)}")
     assert status == 0
-    assert sum(output["compared"] for result in results for output in result["comparisons"]) > 0
+    checked = {result["target"] for result in results if any(output["compared"] for output in result["comparisons"])}
+    assert len(checked) == len(devices)
     assert not Path("ascendstep-failures").exists()
 
 

@@ -34,7 +34,8 @@ _DTYPES = {alias: name for name, aliases in _ALIASES.items() for alias in (name,
 
 
 def is_float(dtype: DType) -> bool:
-    return dtype.name in _FLOAT_ALIASES
+    # `dtype.name` gives the same, but NumPy works it out anew in Python each time.
+    return dtype.type.__name__ in _FLOAT_ALIASES
 
 
 def float_info(dtype: DType) -> Any:

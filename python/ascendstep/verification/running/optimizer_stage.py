@@ -25,7 +25,7 @@ class OptimizerStage:
 
     def call(self, arguments: Arguments, tensors: Arguments) -> None:
         """`tensors` are those of `arguments`, laid out in memory."""
-        values = arguments | tensors | self._numbers(arguments)
+        values: Arguments = arguments | tensors | self._numbers(arguments)
         batch = Batch(self._cache, {}, None, [], [], {})
         if self._operator.name == "multi_norm":
             batch.grads, batch.norm_sums = values["tensors"], values["sums"]
@@ -34,7 +34,7 @@ class OptimizerStage:
             launch = batch.call(self._operator.name, **values)
         launch()
 
-    def _numbers(self, arguments: Arguments) -> dict[str, tuple[float, ...]]:
+    def _numbers(self, arguments: Arguments) -> Arguments:
         """An optimizer rewrites such numbers as the learning rate in place. The optional controls move."""
         numbers = {}
         for name, parameter in self._operator.parameters.items():
