@@ -12,3 +12,4 @@ target_compile_options(ascendc_sim PRIVATE -fno-strict-aliasing -fno-trapping-ma
 set_target_properties(ascendc_sim PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 install(DIRECTORY include/ ../ascendc/include/ DESTINATION ${NATIVE_DIR}/include)
+include(../ascendc/aliases.cmake)

@@ -8,7 +8,8 @@ namespace {
 template <typename Rule, typename T, typename Source>
 void Elementwise(const Stretch& stretch) {
     constexpr Form form = Rule::kForm;
-    constexpr bool isBinary = form == Form::BINARY || form == Form::BITWISE || form == Form::WIDE_BINARY;
+    constexpr bool isBinary =
+        form == Form::BINARY || form == Form::BITWISE || form == Form::WIDE_BINARY || form == Form::BINARY_ROUTINE;
     T* dst = reinterpret_cast<T*>(stretch.dst);
     const auto* src0 = reinterpret_cast<const Source*>(stretch.src[0]);
     const auto* src1 = reinterpret_cast<const Source*>(stretch.src[1]);
@@ -93,6 +94,17 @@ Formula FindFormula(Op op, Type dst, Type src) {
     static constexpr Formula (*kFinders[])(Type, Type) = {ASCENDSTEP_INSTRUCTIONS(ASCENDSTEP_FINDER)};
 #undef ASCENDSTEP_FINDER
     return kFinders[static_cast<int>(op)](dst, src);
+}
+
+// A copy can combine two types that the vector unit cannot.
+Loop FindAtomic(Op op, Type type) {
+    const auto loopFor = [op](auto value) -> Loop {
+        using T = decltype(value);
+        if (op == Op::kAdd) return Elementwise<RuleOf<Op::kAdd>, T, T>;
+        return op == Op::kMax ? Elementwise<RuleOf<Op::kMax>, T, T> : Elementwise<RuleOf<Op::kMin>, T, T>;
+    };
+    const Loop loop = WithType(Types<bfloat16_t, int8_t>{}, type, loopFor);
+    return loop ? loop : FindFormula(op, type, type).loop;
 }
 
 Loop FindCompare(AscendC::CMPMODE mode, Type type) {

@@ -24,6 +24,7 @@ struct Formula {
 };
 
 Formula FindFormula(Op op, Type dst, Type src);
+Loop FindAtomic(Op op, Type type);
 Loop FindCast(Type from, Type to);
 Loop FindCompare(AscendC::CMPMODE mode, Type type);
 Loop FindSelect(uint32_t elementBytes);

@@ -4,6 +4,11 @@
 #include "core.h"
 
 namespace ascendstep::aicore {
+namespace {
+
+constexpr uint32_t kStaticBuffer = kMaxBuffers;
+
+}  // namespace
 
 void Buffers::Open(const Site& site, AscendC::TPipe* owner) {
     if (owner_) {
@@ -123,11 +128,30 @@ QueueCounts Buffers::Count(const Site& site, QueueId id) {
     return {static_cast<int32_t>(queue.waiting.size()), static_cast<int32_t>(idle)};
 }
 
+Local Buffers::Static(const Range& bytes) {
+    const Range bounds{base_ + bytes.begin, base_ + bytes.end};
+    const auto isSame = [&](const Range& other) { return other.begin == bounds.begin && other.end == bounds.end; };
+    const size_t index = std::find_if(statics_.begin(), statics_.end(), isSame) - statics_.begin();
+    if (index == statics_.size()) statics_.push_back(bounds);
+    return {bounds.begin, kStaticBuffer, static_cast<uint32_t>(index + 1)};
+}
+
+Local Buffers::Find(const Site& site, uint64_t address) {
+    for (uint32_t index = 0; index < buffers_.size(); ++index) {
+        if (buffers_[index].lease && buffers_[index].bytes.Contains(address)) return {address, index, buffers_[index].lease};
+    }
+    if (address - base_ >= kUbBytes) {
+        Fail(rule::kOutOfBounds, site, {"is given an address outside the Unified Buffer"}, {"take it from GetPhyAddr"});
+    }
+    return {address, kStaticBuffer, Static({0, kUbBytes}).lease};
+}
+
 Range Buffers::BoundsOf(const Site& site, const char* name, const Local& tensor) const {
     if (!tensor.lease) {
         Fail(rule::kMisuse, site, {"is given ", name, ", which has no memory"},
              {"call InitBuffer, then take the tensor from AllocTensor, DeQue or Get"});
     }
+    if (tensor.buffer == kStaticBuffer) return statics_[tensor.lease - 1];
     const Buffer* buffer = tensor.buffer < buffers_.size() ? &buffers_[tensor.buffer] : nullptr;
     if (buffer && buffer->lease == tensor.lease) return buffer->bytes;
     if (buffer && buffer->freedBy) {

@@ -13,6 +13,9 @@ namespace ascendstep::aicore {
 
 inline constexpr uint32_t kMaxBuffers = 64;
 
+// Library routines work in memory of their own, which lies this far from the Unified Buffer's start.
+inline constexpr Range kRoutineMemory{256 * 1024, 2304 * 1024};
+
 class Pipes;
 
 class Buffers {
@@ -22,6 +25,7 @@ public:
 
     AscendC::TPipe* Owner() const { return owner_; }
     uint64_t CarvedBytes() const { return carved_; }
+    uint64_t UsedBytes() const { return buffers_.empty() ? 0 : buffers_.back().bytes.end - base_; }
     void Open(const Site& site, AscendC::TPipe* owner);
     void Reset(const Site& site);
     void Close(const Site& site);
@@ -37,6 +41,11 @@ public:
     void Free(const Site& site, QueueId id, const Local& tensor);
     void AwaitFreed(const Site& site, QueueId id);
     QueueCounts Count(const Site& site, QueueId id);
+
+    // A place outside any TPipe's buffers, `bytes` from the start. Such places may overlap, and are never freed.
+    Local Static(const Range& bytes);
+    // The place of an address, in the buffer that the kernel holds there, or else in the whole Unified Buffer.
+    Local Find(const Site& site, uint64_t address);
 
     // The bytes of the buffer that `tensor` lies in, if the kernel still holds that buffer.
     Range BoundsOf(const Site& site, const char* name, const Local& tensor) const;
@@ -80,6 +89,7 @@ private:
     Site openedBy_{};
     std::vector<Buffer> buffers_;
     std::vector<Queue> queues_;
+    std::vector<Range> statics_;  // A static place's lease is its number here, from 1.
     std::array<uint8_t, kEvents> heldIds_{};
     uint32_t lastSerial_ = 0;  // Of leases and queues, so that one from before a Reset matches nothing.
 };

@@ -15,11 +15,8 @@ Region Undefined(const Region& region) {
 
 }  // namespace
 
-void FailAssertion(const char* condition, Caller caller) {
-    Fail(rule::kMisuse, {"the assertion", caller}, {condition, " is false"}, {"check the tiling and the arguments"});
-}
-
 void BeginAtomic(const Site& site, Op op, Type type) { Core::Current().atomic = AtomicMode{site, op, type}; }
+void LoadPadRegister(uint64_t bits) { Core::Current().padValue = bits; }
 
 HardEvent CheckedEvent(const Caller& caller, pipe_t from, pipe_t to) {
     if (from != to && from != PIPE_ALL && to != PIPE_ALL) return EventBetween(from, to);
@@ -52,6 +49,30 @@ Region PartOfBuffer(const Site& site, const Region& buffer, uint64_t offset, uin
     return part;
 }
 
+Local PlaceAt(const Site& site, uint64_t offset, uint64_t bytes) {
+    if (offset % kBlockBytes != 0) {
+        Fail(rule::kMisaligned, site, {"starts ", offset % kBlockBytes, " bytes past a multiple of ", kBlockBytes},
+             {"the address counts bytes, and the size counts elements"});
+    }
+    if (offset + bytes > kUbBytes) {
+        Fail(rule::kLimit, site, {"ends at byte ", offset + bytes, " of the Unified Buffer, which has ", kUbBytes},
+             {"use smaller tiles or fewer tensors"});
+    }
+    return CurrentBuffers().Static({offset, offset + WholeBlocks(bytes)});
+}
+
+Region UncarvedPart(const Site& site) {
+    const uint32_t begin = CurrentBuffers().UsedBytes();
+    const uint32_t bytes = std::max(begin, AscendC::TMP_UB_OFFSET) - begin;
+    return Undefined({PlaceAt(site, begin, bytes), bytes});
+}
+
+uint64_t RawAddress(const Local& place) { return reinterpret_cast<uintptr_t>(Core::Current().At(place.address)); }
+
+Local PlaceOfRawAddress(const Site& site, uint64_t address) {
+    return CurrentBuffers().Find(site, address - RawAddress({}));
+}
+
 QueueId MakeQueue(const Site& site, HardEvent handOver, int32_t depth, uint32_t buffers, uint32_t bytes) {
     return CurrentBuffers().MakeQueue(site, handOver, depth, buffers, bytes);
 }
@@ -74,8 +95,9 @@ namespace AscendC {
 
 using aicore::Core;
 
-void Trap(aicore::Caller caller) {
-    aicore::Fail(aicore::rule::kMisuse, {"Trap", caller}, {"stops the kernel"}, {"see the condition that led here"});
+void InitSocState() {
+    Core::Current().atomic.reset();
+    Core::Current().mask = {};
 }
 
 void SetDeqScale(half scale) { Core::Current().deqScale = scale; }

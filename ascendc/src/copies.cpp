@@ -41,8 +41,9 @@ Side TouchRows(Instruction& copy, Mode mode, const Place& place, uint64_t count,
 class Filler {
 public:
     // With no padding asked for on either side, the chip does not use the value to fill up the last block.
-    explicit Filler(const Padding& padding) : hasValue_(padding.hasValue && padding.left + padding.right > 0) {
-        uint64_t word = padding.value;
+    Filler(const Padding& padding, std::optional<uint64_t> padRegister)
+        : hasValue_((padding.hasValue || padRegister) && padding.left + padding.right > 0) {
+        uint64_t word = padding.hasValue ? padding.value : padRegister.value_or(0);
         for (uint32_t bits = padding.elementBytes * kByteBits; bits < 64; bits *= 2) {
             word = (word & ((uint64_t{1} << bits) - 1)) | word << bits;
         }
@@ -89,7 +90,7 @@ void CopyRows(const Site& site, const Local& dst, const Global& src, const Rows&
     const Side to = TouchRows(copy, Mode::kWrite, dst, rows.count, WholeBlocks(left + rows.bytes + right), rows.dstGap);
     copy.Issue();
 
-    const Filler filler(padding);
+    const Filler filler(padding, core.padValue);
     for (uint64_t row = 0; row < rows.count; ++row) {
         const Range global = from.Row(row);
         const Range padded = to.Row(row);

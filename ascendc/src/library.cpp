@@ -1,40 +1,9 @@
-// CANN's library routines. Each counts as one call on the pipe that does its work.
+// Library routines that only move data. Each counts as one call on the pipe that does its work.
 #include "ascendstep/ascendc/library.h"
 
-#include "ascendstep/ascendc/elementwise.h"
-#include "instruction.h"
+#include "routine.h"
 
 namespace ascendstep::aicore {
-namespace {
-
-void UseScratch(Core& core, Instruction& routine, const Site& site, const Scratch& scratch,
-                std::initializer_list<Range> operands) {
-    if (!scratch.isGiven) return;
-    const Range bytes = routine.Touch(Mode::kWrite, "sharedTmpBuffer", scratch.place, 0, scratch.bytes);
-    for (const Range& operand : operands) {
-        if (!operand.Overlaps(bytes)) continue;
-        Fail(rule::kOverlap, site, {"works in a sharedTmpBuffer that overlaps an operand"},
-             {"give it a TBuf of its own"});
-    }
-    core.undefined.Assign(BitsOfBytes(bytes), true);
-}
-
-}  // namespace
-
-void ComputeRoutine(const Site& site, Op op, uint32_t count, const Operand& dst, const Operand& src,
-                    const Scratch& scratch, uint64_t scalar) {
-    const Range target{dst.place.address, dst.place.address + uint64_t{count} * dst.bytes};
-    const Range source{src.place.address, src.place.address + target.Size()};
-    if (target.Overlaps(source)) {
-        Fail(rule::kOverlap, site, {"is a library routine, and cannot work in place"}, {"write to another buffer"});
-    }
-    Compute(site, op, Lanes::Count(count), dst, src, scalar);
-    if (!scratch.isGiven) return;
-    Core& core = Core::Current();
-    Instruction routine(core, site, PIPE_V);
-    UseScratch(core, routine, site, scratch, {target, source});
-    routine.Issue();
-}
 
 void BroadcastMatrix(const Site& site, const Operand& dst, const Local& src, Extent to, Extent from,
                      const Scratch& scratch) {
@@ -51,7 +20,7 @@ void BroadcastMatrix(const Site& site, const Operand& dst, const Local& src, Ext
     if (from.rows != to.rows && from.columns > 1) routine.RequireAligned("the second row of dst", rowBytes);
     const Range source = routine.Touch(Mode::kRead, "src", src, 0, from.rows * rowBytes);
     const Range target = routine.Touch(Mode::kWrite, "dst", dst.place, 0, uint64_t{to.rows} * to.columns * dst.bytes);
-    UseScratch(core, routine, site, scratch, {target, source});
+    const Routine inScratch(site, scratch, {}, {{"src", src, source.Size()}, {"dst", dst.place, target.Size()}});
     routine.Issue();
 
     uint64_t at = target.begin;

@@ -107,7 +107,7 @@ void CombineAtomically(Op op, Type type, uint8_t* global, const uint8_t* values,
     };
     static Lock locks[251];
 
-    const Loop loop = FindFormula(op, type, type).loop;
+    const Loop loop = FindAtomic(op, type);
     const size_t elementBytes = SizeOf(type);
     while (count > 0) {
         const auto address = reinterpret_cast<uintptr_t>(global);

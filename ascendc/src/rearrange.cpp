@@ -1,8 +1,6 @@
 // The vector calls in which a lane's result comes from another lane, or from its position.
 #include "ascendstep/ascendc/rearrange.h"
 
-#include <bitset>
-
 #include "arithmetic.h"
 #include "runs.h"
 
@@ -178,29 +176,23 @@ void BroadcastToBlocks(const Site& site, int64_t repeats, const Operand& dst, co
     broadcast.Issue();
 }
 
-void TransposeTile(const Site& site, const Local& dst, const Local& src) {
-    constexpr uint64_t kSide = 16;
-    uint16_t tile[kSide * kSide];
+void GatherBlocks(const Site& site, int64_t repeats, const Operand& dst, const Local& src, const Local& offsets) {
+    RequireRange(site, "repeat count", repeats, 0, kMaxRepeats, "split the call");
+    constexpr uint64_t kBlocks = AscendC::DEFAULT_BLK_NUM;
     Core& core = Core::Current();
-    Instruction transpose(core, site, PIPE_V);
-    transpose.RequireAligned("src", src.address);
-    transpose.RequireAligned("dst", dst.address);
-    const Range source = transpose.Touch(Mode::kRead, "src", src, 0, sizeof(tile));
-    const Range target = transpose.Touch(Mode::kWrite, "dst", dst, 0, sizeof(tile));
-    if (source.Overlaps(target) && source.begin != target.begin) FailOverlap(site, "src");
-    transpose.Issue();
-
-    const auto bitsOf = [](const Range& all, uint64_t i) {
-        return BitsOfBytes({all.begin + 2 * i, all.begin + 2 * i + 2});
-    };
-    std::bitset<kSide * kSide> isUndefined;
-    for (uint64_t i = 0; i < std::size(tile); ++i) {
-        const uint64_t mirrored = i % kSide * kSide + i / kSide;
-        tile[i] = Load<uint16_t>(core.At(source.begin), mirrored);
-        isUndefined[i] = core.undefined.Any(bitsOf(source, mirrored));
+    Instruction gather(core, site, PIPE_V);
+    gather.RequireAligned("dst", dst.place.address);
+    gather.RequireAligned("offset", offsets.address);
+    const Range table = gather.Touch(Mode::kRead, "offset", offsets, 0, repeats * kBlocks * sizeof(uint32_t));
+    gather.Check();
+    core.RequireDefined(site, "offset", offsets, table);
+    for (uint64_t i = 0; i < repeats * kBlocks; ++i) {
+        const uint64_t offset = i / kBlocks * dst.repeatStride + i % kBlocks * std::max(dst.blockStride, 1u);
+        const Range from = gather.Touch(Mode::kRead, "src", src, Load<uint32_t>(core.At(table.begin), i), kBlockBytes);
+        gather.RequireAligned("a block of src", from.begin);
+        core.Move(gather.Touch(Mode::kWrite, "dst", dst.place, offset * kBlockBytes, kBlockBytes).begin, from);
     }
-    std::memcpy(core.At(target.begin), tile, sizeof(tile));
-    for (uint64_t i = 0; i < std::size(tile); ++i) core.undefined.Assign(bitsOf(target, i), isUndefined[i]);
+    gather.Issue();
 }
 
 }  // namespace ascendstep::aicore

@@ -4,7 +4,8 @@ namespace ascendstep::aicore {
 namespace {
 
 std::string Line(const Site& site, Pieces what) {
-    return Join({"\n  ", site.caller.file, ":", site.caller.line, ": ", site.call, " ", Join(what)});
+    const std::string number = site.caller.line ? Join({":", site.caller.line}) : "";
+    return Join({"\n  ", site.caller.file, number, ": ", site.call, " ", Join(what)});
 }
 
 std::string Advice(Pieces fix) { return "\n  fix: " + Join(fix); }

@@ -7,6 +7,7 @@ namespace {
 
 template <typename Place>
 Range IssueScalar(Core& core, const Site& site, Mode mode, const Place& place, size_t bytes) {
+    core.lastScalar = site;
     Instruction access(core, site, PIPE_S);
     const Range range = access.Touch(mode, "the element", place, 0, bytes);
     access.RequireAligned("the element", range.begin, bytes);

@@ -31,7 +31,39 @@ std::string NameOfModes(uint8_t modes) {
     return names;
 }
 
+void RequireCast(const Site& site, RoundMode mode, Type from, Type to) {
+    const uint8_t modes = CastModes(from, to);
+    if (modes == 0) {
+        Fail(rule::kWrongOnChip, site, {"does not exist between these types on Atlas A2, and writes nothing"},
+             {"go through float or half, and use signed integers"});
+    }
+    if (const uint8_t asked = 1 << static_cast<int>(mode); !(modes & asked)) {
+        Fail(rule::kWrongOnChip, site, {"with ", NameOfModes(asked), " writes nothing for these types"},
+             {"use ", NameOfModes(modes)});
+    }
+}
+
 }  // namespace
+
+void RefuseTypes(const Site& site, const char* supported) {
+    Fail(rule::kWrongOnChip, site, {"works on Atlas A2 only for ", supported}, {"Cast or ReinterpretCast the tensors"});
+}
+
+void Refuse4Bits(const Site& site) {
+    Fail(rule::kMisuse, site, {"to or from int4b_t is not simulated"}, {"test the kernel with int8_t"});
+}
+
+void RefuseBfloat16Cast() {
+    Fail(rule::kWrongOnChip, Core::Current().lastScalar,
+         {"is followed by a scalar cast of bfloat16_t, which CANN's compiler refuses"},
+         {"use AscendC::ToFloat or AscendC::ToBfloat16"});
+}
+
+void ConvertScalar(const Site& site, RoundMode mode, Type to, void* result, Type from, const void* value) {
+    RequireCast(site, mode, from, to);
+    FindCast(from, to)({static_cast<uint8_t*>(result), {static_cast<const uint8_t*>(value)}, BitsOf(half(1)), 1,
+                        static_cast<uint8_t>(mode)});
+}
 
 void Compute(const Site& site, Op op, const Lanes& lanes, const Operand& dst, const Operand& src, uint64_t scalar) {
     if (op == Op::kShiftLeft || op == Op::kShiftRight) {
@@ -48,11 +80,7 @@ void Compute(const Site& site, Op op, const Lanes& lanes, const Operand& dst, co
 
 void Convert(const Site& site, RoundMode mode, const Lanes& lanes, const Operand& dst, const Operand& src) {
     const auto option = static_cast<uint8_t>(mode);
-    const uint8_t modes = CastModes(src.type, dst.type);
-    if (!(modes >> option & 1)) {
-        Fail(rule::kWrongOnChip, site, {"with ", NameOfModes(1 << option), " writes nothing for these types"},
-             {"use ", NameOfModes(modes)});
-    }
+    RequireCast(site, mode, src.type, dst.type);
     Core& core = Core::Current();
     if (src.type == Type::kInt32 && dst.type == Type::kHalf && !core.deqScale) {
         Fail(rule::kWrongOnChip, site, {"from int32_t to half multiplies by a scale that this kernel has not set"},

@@ -46,9 +46,9 @@ struct Core : Registers {
     void NoteTiling(const Site&, uint64_t) {}
     void NoteRepeats(uint64_t, uint32_t) {}
 
-    const std::unique_ptr<uint8_t[]> ub{new uint8_t[kUbBytes + (kMaxBuffers + 1) * kLineBytes]};
+    const std::unique_ptr<uint8_t[]> ub{new uint8_t[kRoutineMemory.end + kLineBytes]};
     Pipes pipes;
-    Buffers buffers{pipes, reinterpret_cast<uintptr_t>(ub.get()), kLineBytes};
+    Buffers buffers{pipes, DivideUp(reinterpret_cast<uintptr_t>(ub.get()), kLineBytes) * kLineBytes, kLineBytes};
     RangeSet undefined;
 };
 

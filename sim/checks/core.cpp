@@ -12,7 +12,7 @@ thread_local Core* current = nullptr;
 
 // Cores that run on one thread share it. It is never cleared: Core::undefined keeps what it held from being seen.
 uint8_t* ThreadsUnifiedBuffer() {
-    thread_local const std::unique_ptr<uint8_t[]> memory(new uint8_t[kUbBytes]);
+    thread_local const std::unique_ptr<uint8_t[]> memory(new uint8_t[kRoutineMemory.end]);
     return memory.get();
 }
 

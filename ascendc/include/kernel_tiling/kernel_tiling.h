@@ -1,4 +1,4 @@
-// What the host's Matmul tiling hands to the kernel. Names and layout are CANN 8.1's.
+// What the host's tiling of Matmul and SoftMax hands to the kernel. Names and layout are CANN 8.1's.
 #pragma once
 
 #include <cstdint>
@@ -24,3 +24,26 @@ struct TCubeTiling {
 };
 
 static_assert(sizeof(TCubeTiling) == 200);
+
+// clang-format off
+#define ASCENDSTEP_SOFTMAX_TILING_FIELDS(X)                                                                  \
+    X(srcM) X(srcK) X(srcSize) X(outMaxM) X(outMaxK) X(outMaxSize) X(splitM) X(splitK) X(splitSize)          \
+    X(reduceM) X(reduceK) X(reduceSize) X(rangeM) X(tailM) X(tailSplitSize) X(tailReduceSize)
+// clang-format on
+
+#define ASCENDSTEP_FIELD(name) uint32_t name = 0;
+struct SoftMaxTiling {
+    ASCENDSTEP_SOFTMAX_TILING_FIELDS(ASCENDSTEP_FIELD)
+};
+
+struct LogSoftMaxTiling {
+    ASCENDSTEP_SOFTMAX_TILING_FIELDS(ASCENDSTEP_FIELD)
+};
+#undef ASCENDSTEP_FIELD
+
+// CANN 9 has them here too.
+namespace AscendC::tiling {
+using ::LogSoftMaxTiling;
+using ::SoftMaxTiling;
+using ::TCubeTiling;
+}  // namespace AscendC::tiling

@@ -34,12 +34,21 @@ struct Caller {
     int line;
 };
 
+// A function pointer has no default arguments, so a call has a second overload for kernels that take its address.
+// That one has a Count of CANN's own type, and being the less specialised it is never chosen for a direct call.
+template <typename Count, typename Exact>
+using ForPointer = std::enable_if_t<std::is_same_v<Count, Exact>, bool>;
+inline constexpr Caller kThroughPointer{"a function pointer", 0};
+
 #define ASCENDSTEP_CALLER ::ascendstep::aicore::Caller caller = ::ascendstep::aicore::Caller::Here()
 
 struct Site {
     const char* call;
     Caller caller;
 };
+
+// Reports a call with types that CANN compiles, so that it may stand in a branch that is never taken.
+[[noreturn]] void RefuseTypes(const Site& site, const char* supported);
 
 // A place in the Unified Buffer (UB), and the lease on a buffer through which the kernel came by it.
 struct Local {
@@ -94,6 +103,11 @@ inline uint64_t BitsOf(const T& value) {
     static_assert(::ascendstep::aicore::Types<__VA_ARGS__>::template kHas<T>, \
                   "Atlas A2 has " #name " only for " #__VA_ARGS__)
 
+// The same, for a call that CANN compiles for any type. It is reported if it is reached.
+#define ASCENDSTEP_EXPECT_TYPE(name, T, ...)                                   \
+    if constexpr (!::ascendstep::aicore::Types<__VA_ARGS__>::template kHas<T>) \
+    ::ascendstep::aicore::RefuseTypes({#name, caller}, #__VA_ARGS__)
+
 namespace AscendC {
 
 namespace aicore = ::ascendstep::aicore;
@@ -111,14 +125,21 @@ inline constexpr uint8_t B32_DATA_NUM_PER_BLOCK = 8;
 inline constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128;
 inline constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
 inline constexpr uint32_t ONE_BLK_FLOAT_NUM = 8;
+inline constexpr uint16_t TWO_BLK_SIZE = 64;
+inline constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4;
+inline constexpr uint8_t ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
+inline constexpr uint8_t DEFAULT_DATA_COPY_NBURST = 1;
+inline constexpr uint8_t DEFAULT_DATA_COPY_STRIDE = 0;
+inline constexpr int32_t BLOCK_CUBE = 16;
+inline constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
+inline constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024;
+inline constexpr uint32_t TMP_UB_OFFSET = 184 * 1024;
+inline constexpr uint32_t TMP_UB_SIZE = 8 * 1024;
 inline constexpr uint64_t FULL_MASK = ~uint64_t{0};
 
-// Kernels may name it, but no call takes it.
+// Kernels may name it, but no call works on it.
 struct int4b_t {
     uint8_t storage;
 };
-
-template <typename T, typename U>
-struct IsSameType : std::is_same<T, U> {};
 
 }  // namespace AscendC

@@ -47,15 +47,9 @@ constexpr uint8_t CastModes(Type from, Type to) {
     return 0;
 }
 
-template <typename To, typename From>
-constexpr void RequireCast() {
-    constexpr bool has4Bits = Types<To, From>::template kHas<AscendC::int4b_t>;
-    static_assert(!has4Bits, "The simulator has no Cast to or from int4b_t");
-    static_assert(has4Bits || CastModes(kTypeOf<From>, kTypeOf<To>) != 0,
-                  "Atlas A2 has no Cast between these types: go through float or half, and use signed integers");
-}
-
+// CANN compiles a Cast between any two types, so one that the chip lacks is reported when it is reached.
 void Convert(const Site& site, AscendC::RoundMode mode, const Lanes& lanes, const Operand& dst, const Operand& src);
+[[noreturn]] void Refuse4Bits(const Site& site);
 
 }  // namespace ascendstep::aicore
 
@@ -66,7 +60,7 @@ void SetDeqScale(half scale);
 
 template <typename To, typename From>
 void Cast(const LocalTensor<To>& dst, const LocalTensor<From>& src, RoundMode mode, uint32_t count, ASCENDSTEP_CALLER) {
-    aicore::RequireCast<To, From>();
+    if constexpr (aicore::Types<To, From>::template kHas<int4b_t>) aicore::Refuse4Bits({"Cast", caller});
     ASCENDSTEP_TRY_SIMD(Convert(count, mode, dst, src));
     aicore::Convert({"Cast", caller}, mode, aicore::Lanes::Count(count), dst, src);
 }
@@ -74,7 +68,7 @@ void Cast(const LocalTensor<To>& dst, const LocalTensor<From>& src, RoundMode mo
 template <typename To, typename From, bool isSetMask = true>
 void Cast(const LocalTensor<To>& dst, const LocalTensor<From>& src, RoundMode mode, aicore::Mask mask, int64_t repeats,
           const UnaryRepeatParams& params, ASCENDSTEP_CALLER) {
-    aicore::RequireCast<To, From>();
+    if constexpr (aicore::Types<To, From>::template kHas<int4b_t>) aicore::Refuse4Bits({"Cast", caller});
     aicore::Convert({"Cast", caller}, mode, aicore::Lanes::Repeat(mask, repeats, isSetMask), ASCENDSTEP_STRIDED(dst),
                     ASCENDSTEP_STRIDED(src));
 }

@@ -26,6 +26,7 @@ void CopyRows(const Site& site, const Local& dst, const Global& src, const Rows&
 void CopyRows(const Site& site, const Global& dst, const Local& src, const Rows& rows);
 void CopyRows(const Site& site, const Local& dst, const Local& src, const Rows& rows);
 void BeginAtomic(const Site& site, Op op, Type type);
+void LoadPadRegister(uint64_t bits);
 
 }  // namespace ascendstep::aicore
 
@@ -110,8 +111,7 @@ ASCENDSTEP_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
 #define ASCENDSTEP_SET_ATOMIC(op)                                                                \
     template <typename T>                                                                        \
     void SetAtomic##op(ASCENDSTEP_CALLER) {                                                      \
-        static_assert(aicore::Types<half, float, int16_t, int32_t>::kHas<T>,                     \
-                      "The simulator has atomic copies only for half, float, int16_t, int32_t"); \
+        ASCENDSTEP_EXPECT_TYPE(SetAtomic##op, T, half, bfloat16_t, float, int8_t, int16_t, int32_t); \
         aicore::BeginAtomic({"SetAtomic" #op, caller}, aicore::Op::k##op, aicore::kTypeOf<T>);   \
     }
 ASCENDSTEP_SET_ATOMIC(Add)
@@ -120,5 +120,12 @@ ASCENDSTEP_SET_ATOMIC(Min)
 #undef ASCENDSTEP_SET_ATOMIC
 
 void SetAtomicNone();
+inline void DisableDmaAtomic() { SetAtomicNone(); }
+
+// What DataCopyPad pads with when it is given no value of its own.
+template <typename T, TPosition position = TPosition::VECIN>
+void SetPadValue(T value) {
+    aicore::LoadPadRegister(aicore::BitsOf(value));
+}
 
 }  // namespace AscendC

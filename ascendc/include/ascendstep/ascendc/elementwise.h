@@ -1,4 +1,4 @@
-// The templates of the instructions in instructions.h, one macro for each form of call.
+// Elementwise instructions. Their templates are made from instructions.h, by one macro for each form of call.
 #pragma once
 
 #include "ascendstep/ascendc/instructions.h"
@@ -8,8 +8,19 @@ namespace ascendstep::aicore {
 
 void Compute(const Site& site, Op op, const Lanes& lanes, const Operand& dst, const Operand& src, uint64_t scalar = 0);
 void Compute(const Site& site, Op op, const Lanes& lanes, const Operand& dst, const Operand& src0, const Operand& src1);
-void ComputeRoutine(const Site& site, Op op, uint32_t count, const Operand& dst, const Operand& src,
-                    const Scratch& scratch, uint64_t scalar);
+void ComputeRoutine(const Site& site, Op op, uint32_t count, const Operand& dst, const Source& src0, const Source& src1,
+                    const Scratch& scratch);
+
+template <typename T>
+struct TensorExpression {
+    using IsTensorExpression = void;
+    using Tensor = AscendC::LocalTensor<T>;
+
+    void AssignTo(const Tensor& dst) const { call(dst, a, b, dst.GetSize(), {"a tensor operator", 0}); }
+
+    void (*call)(const Tensor&, const Tensor&, const Tensor&, int32_t, Caller);
+    Tensor a, b;
+};
 
 }  // namespace ascendstep::aicore
 
@@ -30,6 +41,10 @@ void ComputeRoutine(const Site& site, Op op, uint32_t count, const Operand& dst,
                                                                params, dst, src0, src1));                           \
         aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Repeat(mask, repeats, isSetMask),      \
                         ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src0), ASCENDSTEP_STRIDED(src1));               \
+    } \
+    template <typename T EXTRA(), typename Count, aicore::ForPointer<Count, int32_t> = true> \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, const Count& count) { \
+        name(dst, src0, src1, count, aicore::kThroughPointer); \
     }
 
 #define ASCENDSTEP_SOURCE_AND_SCALAR(name, EXTRA, U, check)                                                     \
@@ -47,6 +62,11 @@ void ComputeRoutine(const Site& site, Op op, uint32_t count, const Operand& dst,
         check;                                                                                                  \
         aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Repeat(mask, repeats, isSetMask),  \
                         ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src), aicore::BitsOf(scalar));              \
+    } \
+    template <typename T EXTRA(), bool isSetMask = true, typename Count, aicore::ForPointer<Count, int32_t> = true> \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, const Count& count) { \
+        static_assert(isSetMask, "The simulator takes the address only of a call that sets the mask"); \
+        name(dst, src, scalar, count, aicore::kThroughPointer); \
     }
 
 #define ASCENDSTEP_FORM_UNARY(name, ...)                                                                       \
@@ -62,33 +82,43 @@ void ComputeRoutine(const Site& site, Op op, uint32_t count, const Operand& dst,
         ASCENDSTEP_REQUIRE_TYPE(name, T, __VA_ARGS__);                                                         \
         aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Repeat(mask, repeats, isSetMask), \
                         ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src));                                     \
+    } \
+    template <typename T, typename Count, aicore::ForPointer<Count, int32_t> = true> \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Count& count) { \
+        name(dst, src, count, aicore::kThroughPointer); \
     }
 
-// On the chip, a routine of many instructions. With no count it covers all of its source.
-#define ASCENDSTEP_ROUTINE(name, SCALAR, scalarBits, ...)                                                         \
-    template <typename T, bool isReuseSource = false>                                                             \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src SCALAR(), const aicore::Scratch& scratch,      \
-              uint32_t count, ASCENDSTEP_CALLER) {                                                                \
-        static_assert(aicore::Types<__VA_ARGS__>::kHas<T>, "The simulator has " #name " only for " #__VA_ARGS__); \
-        aicore::ComputeRoutine({#name, caller}, aicore::Op::k##name, count, dst, src, scratch, scalarBits);       \
-    }                                                                                                             \
-    template <typename T, bool isReuseSource = false>                                                             \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src SCALAR(), uint32_t count, ASCENDSTEP_CALLER) { \
-        name<T>(dst, src SCALAR##_ARGUMENT(), aicore::Scratch{}, count, caller);                                  \
-    }                                                                                                             \
-    template <typename T, bool isReuseSource = false>                                                             \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src SCALAR(), const aicore::Scratch& scratch = {}, \
-              ASCENDSTEP_CALLER) {                                                                                \
-        name<T>(dst, src SCALAR##_ARGUMENT(), scratch, src.GetSize(), caller);                                    \
+// On the chip, a routine of many instructions. With no count it covers all of `whole`. INPUTS() declares what lies
+// between dst and the scratch, and INPUTS_NAMES() passes it on.
+#define ASCENDSTEP_ROUTINE(name, id, INPUTS, whole, ...) \
+    template <typename T, bool isReuseSource = false> \
+    void name(const LocalTensor<T>& dst, INPUTS(), const aicore::Scratch& scratch, uint32_t count, ASCENDSTEP_CALLER) { \
+        ASCENDSTEP_EXPECT_TYPE(name, T, __VA_ARGS__); \
+        aicore::ComputeRoutine({#name, caller}, id, count, dst, INPUTS##_SOURCES(), scratch); \
+    } \
+    template <typename T, bool isReuseSource = false> \
+    void name(const LocalTensor<T>& dst, INPUTS(), uint32_t count, ASCENDSTEP_CALLER) { \
+        name<T>(dst, INPUTS##_NAMES(), aicore::Scratch{}, count, caller); \
+    } \
+    template <typename T, bool isReuseSource = false> \
+    void name(const LocalTensor<T>& dst, INPUTS(), const aicore::Scratch& scratch = {}, ASCENDSTEP_CALLER) { \
+        name<T>(dst, INPUTS##_NAMES(), scratch, whole.GetSize(), caller); \
+    } \
+    template <typename T, bool isReuseSource = false, typename Count, aicore::ForPointer<Count, uint32_t> = true> \
+    void name(const LocalTensor<T>& dst, INPUTS(), Count count) { \
+        name<T>(dst, INPUTS##_NAMES(), count, aicore::kThroughPointer); \
     }
 
-#define ASCENDSTEP_NO_SCALAR()
-#define ASCENDSTEP_NO_SCALAR_ARGUMENT()
-#define ASCENDSTEP_SCALAR() , const T& scalar
-#define ASCENDSTEP_SCALAR_ARGUMENT() , scalar
-#define ASCENDSTEP_FORM_ROUTINE(name, ...) ASCENDSTEP_ROUTINE(name, ASCENDSTEP_NO_SCALAR, 0, __VA_ARGS__)
-#define ASCENDSTEP_FORM_SCALAR_ROUTINE(name, ...) \
-    ASCENDSTEP_ROUTINE(name, ASCENDSTEP_SCALAR, aicore::BitsOf(scalar), __VA_ARGS__)
+#define ASCENDSTEP_ONE_TENSOR() const LocalTensor<T>& src
+#define ASCENDSTEP_ONE_TENSOR_NAMES() src
+#define ASCENDSTEP_ONE_TENSOR_SOURCES() src, {}
+#define ASCENDSTEP_TWO_TENSORS() const LocalTensor<T>&src, const LocalTensor<T>&src1
+#define ASCENDSTEP_TWO_TENSORS_NAMES() src, src1
+#define ASCENDSTEP_TWO_TENSORS_SOURCES() src, src1
+#define ASCENDSTEP_FORM_ROUTINE(name, ...) \
+    ASCENDSTEP_ROUTINE(name, aicore::Op::k##name, ASCENDSTEP_ONE_TENSOR, src, __VA_ARGS__)
+#define ASCENDSTEP_FORM_BINARY_ROUTINE(name, ...) \
+    ASCENDSTEP_ROUTINE(name, aicore::Op::k##name, ASCENDSTEP_TWO_TENSORS, src, __VA_ARGS__)
 
 #define ASCENDSTEP_ONE_TYPE()
 #define ASCENDSTEP_TWO_TYPES() , typename U
@@ -116,5 +146,19 @@ namespace AscendC {
 #define ASCENDSTEP_DECLARE(name, form, formula, ...) ASCENDSTEP_FORM_##form(name, __VA_ARGS__)
 ASCENDSTEP_INSTRUCTIONS(ASCENDSTEP_DECLARE)
 #undef ASCENDSTEP_DECLARE
+
+// `dst = a + b` covers all of dst.
+#define ASCENDSTEP_OPERATOR(symbol, name) \
+    template <typename T> \
+    auto operator symbol(const LocalTensor<T>& a, const LocalTensor<T>& b) { \
+        return aicore::TensorExpression<T>{name<T>, a, b}; \
+    }
+ASCENDSTEP_OPERATOR(+, Add)
+ASCENDSTEP_OPERATOR(-, Sub)
+ASCENDSTEP_OPERATOR(*, Mul)
+ASCENDSTEP_OPERATOR(/, Div)
+ASCENDSTEP_OPERATOR(&, And)
+ASCENDSTEP_OPERATOR(|, Or)
+#undef ASCENDSTEP_OPERATOR
 
 }  // namespace AscendC

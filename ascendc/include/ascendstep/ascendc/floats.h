@@ -47,14 +47,20 @@ inline uint16_t FloatToBfloat16Bits(float value) {
 }
 
 template <typename T>
-using IfNumber = std::enable_if_t<std::is_arithmetic_v<T>, bool>;
+using IfNumber = std::enable_if_t<std::is_arithmetic_v<T> || std::is_enum_v<T>, bool>;
+
+// CANN's compiler refuses such a cast only where it survives optimisation, so here it is reported when it is reached.
+[[noreturn]] void RefuseBfloat16Cast();
 
 }  // namespace ascendstep::aicore
+
+struct bfloat16_t;
 
 struct half {
     half() = default;
     template <typename T, ascendstep::aicore::IfNumber<T> = true>
     half(T value) : bits(ascendstep::aicore::FloatToHalfBits(static_cast<float>(value))) {}
+    explicit half(const bfloat16_t&) { ascendstep::aicore::RefuseBfloat16Cast(); }
     operator float() const { return ascendstep::aicore::HalfBitsToFloat(bits); }
 
     uint16_t bits;
@@ -64,14 +70,14 @@ struct bfloat16_t {
     bfloat16_t() = default;
     template <typename T, ascendstep::aicore::IfNumber<T> = true>
     bfloat16_t(T value) : bits(ascendstep::aicore::FloatToBfloat16Bits(static_cast<float>(value))) {}
-    template <typename T, ascendstep::aicore::IfNumber<T> = true>
-    explicit operator T() const {
-        static_assert(sizeof(T) == 0, "The scalar unit of Atlas A2 cannot cast a bfloat16_t: use AscendC::ToFloat");
-        return {};
-    }
+    explicit bfloat16_t(const half&) { ascendstep::aicore::RefuseBfloat16Cast(); }
+    operator float() const { ascendstep::aicore::RefuseBfloat16Cast(); }
 
     uint16_t bits;
 };
+
+using float16_t = half;
+using float32_t = float;
 
 namespace AscendC {
 

@@ -64,6 +64,18 @@ V Rough(V value) {
     return value != value ? value : BitCast<V>((BitCast<WordsOf<V>>(value) + kDropped / 2) & ~kDropped);
 }
 
+inline float Raised(float base, float exponent) { return std::pow(base, exponent); }
+
+// It wraps. A negative power is rounded toward zero.
+inline int64_t Raised(int64_t base, int64_t exponent) {
+    if (exponent < 0 && base != 1 && base != -1) return 0;
+    uint64_t result = 1;
+    for (uint64_t factor = base, bits = std::abs(exponent); bits; bits /= 2, factor *= factor) {
+        if (bits & 1) result *= factor;
+    }
+    return static_cast<int64_t>(result);
+}
+
 template <typename V>
 V EachLane(float (*function)(float), V value) {
     if constexpr (std::is_arithmetic_v<V>) {
@@ -117,7 +129,7 @@ constexpr bool Mentions(std::string_view formula, char variable) {
     return false;
 }
 
-enum class Form { UNARY, BINARY, BITWISE, WIDE_BINARY, SCALAR, WIDE_SCALAR, ROUTINE, SCALAR_ROUTINE };
+enum class Form { UNARY, BINARY, BITWISE, WIDE_BINARY, SCALAR, WIDE_SCALAR, ROUTINE, BINARY_ROUTINE };
 
 // A row of the instruction table. T is the type of the result's elements.
 template <Op op>

@@ -38,11 +38,26 @@
     X(Exp,             UNARY,          EachLane(expf, a),      half, float)                              \
     X(Ln,              UNARY,          EachLane(logf, a),      half, float)                              \
     X(Not,             UNARY,          ~a,                     int16_t, uint16_t)                        \
-    X(Power,           SCALAR_ROUTINE, std::pow(a, b),         half, float)                              \
+    X(Power,           BINARY_ROUTINE, Raised(a, b),           half, float, int32_t)                     \
+    X(Fmod,            BINARY_ROUTINE, std::fmod(a, b),        half, float)                              \
     X(Log,             ROUTINE,        std::log(a),            half, float)                              \
     X(Sigmoid,         ROUTINE,        1 / (1 + std::exp(-a)), half, float)                              \
+    X(Sign,            ROUTINE,        V(a > 0) - V(a < 0),    half, float)                              \
+    X(Sin,             ROUTINE,        std::sin(a),            half, float)                              \
+    X(Cos,             ROUTINE,        std::cos(a),            half, float)                              \
+    X(Tan,             ROUTINE,        std::tan(a),            half, float)                              \
+    X(Asin,            ROUTINE,        std::asin(a),           half, float)                              \
+    X(Acos,            ROUTINE,        std::acos(a),           half, float)                              \
+    X(Atan,            ROUTINE,        std::atan(a),           half, float)                              \
+    X(Sinh,            ROUTINE,        std::sinh(a),           half, float)                              \
+    X(Cosh,            ROUTINE,        std::cosh(a),           half, float)                              \
     X(Tanh,            ROUTINE,        std::tanh(a),           half, float)                              \
-    X(Erf,             ROUTINE,        std::erf(a),            half, float)
+    X(Asinh,           ROUTINE,        std::asinh(a),          half, float)                              \
+    X(Acosh,           ROUTINE,        std::acosh(a),          half, float)                              \
+    X(Atanh,           ROUTINE,        std::atanh(a),          half, float)                              \
+    X(Erf,             ROUTINE,        std::erf(a),            half, float)                              \
+    X(Erfc,            ROUTINE,        std::erfc(a),           half, float)                              \
+    X(Lgamma,          ROUTINE,        std::lgamma(a),         half, float)
 // clang-format on
 
 namespace ascendstep::aicore {

@@ -3,13 +3,11 @@
 
 #include <math.h>  // The scalar unit's sqrt(float) is in the global namespace.
 
-#include <cassert>
-#include <cstdio>
-
 #include "ascendstep/ascendc/base.h"
 
 #define __global__
 #define __aicore__
+#define __vector__
 #define __gm__
 #define __ubuf__
 #define GM_ADDR __gm__ uint8_t*
@@ -20,6 +18,8 @@
 
 #define ASCEND_IS_AIV constexpr(true)
 #define ASCEND_IS_AIC constexpr(false)
+#define ASCEND_IS_NOT_AIV constexpr(false)
+#define ASCEND_IS_NOT_AIC constexpr(true)
 
 enum KernelMetaType : uint8_t {
     KERNEL_TYPE_AIV_ONLY,
@@ -34,7 +34,6 @@ namespace ascendstep::aicore {
 uint64_t TilingKey();
 bool TilingKeyIs(uint64_t key, ASCENDSTEP_CALLER);
 void DeclareKernelType(KernelMetaType type);
-[[noreturn]] void FailAssertion(const char* condition, ASCENDSTEP_CALLER);
 void ReadTiling(const Site& site, void* data, const void* tiling, size_t bytes);
 
 template <typename T>
@@ -49,6 +48,11 @@ T TilingData(const void* tiling, ASCENDSTEP_CALLER) {
 #define KERNEL_TASK_TYPE_DEFAULT(type) ::ascendstep::aicore::DeclareKernelType(type)
 #define TILING_KEY_VAR ::ascendstep::aicore::TilingKey()
 #define TILING_KEY_IS(key) (::ascendstep::aicore::TilingKeyIs(key))
+#define KERNEL_TASK_TYPE(key, type) \
+    if (TILING_KEY_VAR == (key)) KERNEL_TASK_TYPE_DEFAULT(type)
+// These two speak to the build.
+#define REGISTER_TILING_FOR_TILINGKEY(condition, T)
+#define REGISTER_NONE_TILING
 #define REGISTER_TILING_DEFAULT(T) using AscendstepTilingData [[maybe_unused]] = T
 
 // Test programs written for CANN's CPU debugging bring their own versions of these two.
@@ -60,11 +64,11 @@ T TilingData(const void* tiling, ASCENDSTEP_CALLER) {
 #define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(AscendstepTilingData, name, tiling)
 #endif
 
-// On the chip these vanish. Here a false one is reported.
-#ifndef ASSERT
-#define ASSERT(condition) ((condition) ? void() : ::ascendstep::aicore::FailAssertion(#condition))
-#endif
-#define ASCENDC_ASSERT(condition, ...) ASSERT(condition)
+#define GET_TILING_DATA_MEMBER(T, member, name, tiling) \
+    [[maybe_unused]] auto name = ::ascendstep::aicore::TilingData<T>(tiling).member
+#define GET_TILING_DATA_PTR_WITH_STRUCT(T, name, tiling)               \
+    T name##Copy = ::ascendstep::aicore::TilingData<T>(tiling); \
+    [[maybe_unused]] T* name = &name##Copy
 
 #ifndef likely
 #define likely(condition) __builtin_expect(!!(condition), 1)
@@ -76,7 +80,7 @@ T TilingData(const void* tiling, ASCENDSTEP_CALLER) {
 #define __NPU_ARCH__ 2201
 #endif
 
-// What ORIG_DTYPE_X is compared with in #if. They clash with ge::DataType, so only CPU debugging has them.
+// What ORIG_DTYPE_X and FORMAT_X are compared with in #if. They clash with ge::DataType, so only CPU debugging has them.
 #ifdef ASCENDC_CPU_DEBUG
 #define DT_FLOAT 0
 #define DT_FLOAT16 1
@@ -88,20 +92,32 @@ T TilingData(const void* tiling, ASCENDSTEP_CALLER) {
 #define DT_UINT32 8
 #define DT_INT64 9
 #define DT_UINT64 10
+#define DT_DOUBLE 11
 #define DT_BOOL 12
+#define DT_COMPLEX64 16
+#define DT_COMPLEX128 17
 #define DT_BF16 27
+#define DT_UNDEFINED 28
 #define DT_INT4 29
+#define DT_COMPLEX32 33
+#define DT_HIFLOAT8 34
+#define DT_FLOAT8_E5M2 35
+#define DT_FLOAT8_E4M3FN 36
+#define FORMAT_NCHW 0
+#define FORMAT_NHWC 1
+#define FORMAT_ND 2
+#define FORMAT_NC1HWC0 3
+#define FORMAT_FRACTAL_Z 4
+#define FORMAT_NDHWC 27
+#define FORMAT_FRACTAL_NZ 29
+#define FORMAT_NCDHW 30
+#define FORMAT_NDC1HWC0 32
 #endif
 
 namespace AscendC {
 
 inline constexpr int32_t AIC = 1;
 inline constexpr int32_t AIV = 2;
-
-constexpr uint32_t DivCeil(uint32_t value, uint32_t unit) { return (value + unit - 1) / unit; }
-constexpr uint32_t Ceil(uint32_t value, uint32_t unit) { return DivCeil(value, unit); }
-constexpr uint32_t AlignUp(uint32_t value, uint32_t unit) { return DivCeil(value, unit) * unit; }
-constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 
 int64_t GetBlockIdx();
 int64_t GetBlockNum();
@@ -110,9 +126,11 @@ int64_t GetTaskRation();
 inline int64_t GetSubBlockNum() { return GetTaskRation(); }
 GM_ADDR GetSysWorkSpacePtr();
 GM_ADDR GetUserWorkspace(GM_ADDR workspace);
-[[noreturn]] void Trap(ASCENDSTEP_CALLER);
+void InitSocState();
 
-using std::printf;
+// Every launch has its system workspace set already.
+inline void SetSysWorkspace(GM_ADDR) {}
+inline void SetSysWorkspaceForce(GM_ADDR) {}
 
 }  // namespace AscendC
 
@@ -120,3 +138,19 @@ using std::printf;
 using AscendC::GetSysWorkSpacePtr;
 
 inline constexpr int32_t g_coreType = AscendC::AIV;
+
+// The compiler's own names. They count blocks, where GetBlockIdx counts vector cores.
+inline int64_t get_block_idx() { return AscendC::GetBlockIdx() / AscendC::GetTaskRation(); }
+inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
+
+namespace ascendstep::aicore {
+
+template <int64_t (*read)()>
+struct BuiltInVariable {
+    operator int64_t() const { return read(); }
+};
+
+}  // namespace ascendstep::aicore
+
+inline constexpr ascendstep::aicore::BuiltInVariable<get_block_idx> block_idx;
+inline constexpr ascendstep::aicore::BuiltInVariable<get_block_num> block_num;

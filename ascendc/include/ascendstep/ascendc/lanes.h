@@ -1,4 +1,4 @@
-// Which elements a vector call works on: the first `count`, or a mask, a number of repeats and strides.
+// The mask register, and which elements a vector call works on: the first `count`, or masked repeats.
 #pragma once
 
 #include "ascendstep/ascendc/tensor.h"
@@ -33,11 +33,32 @@ struct Operand {
     Operand(const AscendC::LocalTensor<T>& tensor, uint32_t blocks = 1, uint32_t repeats = 8)
         : place(PlaceOf(tensor)), type(kTypeOf<T>), bytes(sizeof(T)), blockStride(blocks), repeatStride(repeats) {}
 
+    // An operand of the same type, elsewhere.
+    Operand At(const Local& other) const {
+        Operand moved = *this;
+        moved.place = other;
+        return moved;
+    }
+
+    Operand operator[](uint64_t offset) const { return At({place.address + offset * bytes, place.buffer, place.lease}); }
+
     Local place;
     Type type;
     uint32_t bytes;
     uint32_t blockStride;
     uint32_t repeatStride;
+};
+
+// An input of a library routine: a tensor, the bits of a scalar, or nothing.
+struct Source {
+    Source() = default;
+    template <typename T>
+    Source(const AscendC::LocalTensor<T>& tensor) : kind(kTensor), place(PlaceOf(tensor)) {}
+    explicit Source(uint64_t bits) : kind(kScalar), scalar(bits) {}
+
+    enum { kAbsent, kTensor, kScalar } kind = kAbsent;
+    Local place;
+    uint64_t scalar = 0;
 };
 
 // Where a library routine keeps its intermediate results. If it is given no tensor, it takes unused Unified Buffer.
@@ -118,6 +139,7 @@ void SetVectorMask(int32_t length, ASCENDSTEP_CALLER) {
 
 // Not in CANN's documents, but much used by its own kernels.
 struct AscendCUtils {
+    static constexpr int32_t GetC0Size() { return ONE_BLK_SIZE; }
     static constexpr int32_t GetC0Count(int32_t elementBytes) { return ONE_BLK_SIZE / elementBytes; }
 
     template <typename T>
@@ -132,3 +154,10 @@ struct AscendCUtils {
 };
 
 }  // namespace AscendC
+
+// The compiler's own names for the same.
+inline void set_mask_count() { AscendC::SetMaskCount(); }
+inline void set_mask_norm() { AscendC::SetMaskNorm(); }
+inline void set_vector_mask(uint64_t high, uint64_t low, ASCENDSTEP_CALLER) {
+    AscendC::SetVectorMask<half>(high, low, caller);
+}

@@ -1,4 +1,4 @@
-// Routines that CANN builds from many instructions, other than the elementwise ones of instructions.h.
+// Library routines that broadcast, fill or wait.
 #pragma once
 
 #include "ascendstep/ascendc/rearrange.h"
@@ -30,7 +30,7 @@ namespace AscendC {
     template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>                     \
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t dstShape[],       \
               const uint32_t srcShape[], const aicore::Scratch& scratch = {}, ASCENDSTEP_CALLER) {   \
-        ASCENDSTEP_REQUIRE_TYPE(name, T, half, float, int8_t, uint8_t);                              \
+        ASCENDSTEP_EXPECT_TYPE(name, T, half, float, int8_t, uint8_t);                              \
         aicore::BroadcastMatrix({#name, caller}, dst, PlaceOf(src), aicore::ExtentOf<dim>(dstShape), \
                                 aicore::ExtentOf<dim>(srcShape), scratch);                           \
     }
@@ -50,6 +50,12 @@ void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t count, T value, ASCEN
     ASCENDSTEP_REQUIRE_MOVABLE(InitGlobalMemory);
     aicore::FillGlobal({"InitGlobalMemory", caller}, PlaceOf(dst), count, sizeof(T), aicore::BitsOf(value));
     PipeBarrier<PIPE_MTE3>(caller);
+}
+
+// CANN 9's name for it.
+template <typename T>
+void Fill(const GlobalTensor<T>& dst, uint64_t count, T value, ASCENDSTEP_CALLER) {
+    InitGlobalMemory(dst, count, value, caller);
 }
 
 template <bool isAIVOnly = true>

@@ -6,8 +6,6 @@
 
 namespace AscendC {
 
-enum class TPosition : uint8_t { GM, VECIN = 9, VECOUT, VECCALC, LCM = VECCALC };
-using QuePosition = TPosition;
 class TPipe;
 
 }  // namespace AscendC
@@ -45,6 +43,7 @@ void ReleaseEventId(const Site& site, HardEvent event, int32_t id);
 
 Region MakeBuffer(const Site& site, uint32_t bytes);
 Region PartOfBuffer(const Site& site, const Region& buffer, uint64_t offset, uint64_t bytes);
+Region UncarvedPart(const Site& site);
 QueueId MakeQueue(const Site& site, HardEvent handOver, int32_t depth, uint32_t buffers, uint32_t bytes);
 Region Allocate(const Site& site, QueueId queue);
 void Enqueue(const Site& site, QueueId queue, const Local& tensor, HardEvent event);
@@ -134,7 +133,7 @@ public:
     }
 
     template <typename T>
-    void FreeTensor(LocalTensor<T>&) {}
+    void FreeTensor(const LocalTensor<T>&) {}
 
 private:
     friend class TPipe;
@@ -185,6 +184,48 @@ public:
 
 private:
     aicore::Caller madeAt_;
+};
+
+// Gives all of the Unified Buffer that InitBuffer has not taken.
+template <typename T, TPosition position>
+bool PopStackBuffer(LocalTensor<T>& tensor, ASCENDSTEP_CALLER) {
+    const aicore::Region rest = aicore::UncarvedPart({"PopStackBuffer", caller});
+    tensor = {rest.place, rest.bytes};
+    return true;
+}
+
+enum class Hardware : uint8_t { UB = 1 };
+
+// Hands out static tensors one after another, from the start of the Unified Buffer.
+template <Hardware hardware = Hardware::UB>
+class LocalMemAllocator {
+public:
+    uint32_t GetCurAddr() const { return next_; }
+
+    template <TPosition position, typename T>
+    LocalTensor<T> Alloc(uint32_t size, ASCENDSTEP_CALLER) {
+        const LocalTensor<T> tensor(position, next_, size, caller);
+        next_ += (size * sizeof(T) + ONE_BLK_SIZE - 1) / ONE_BLK_SIZE * ONE_BLK_SIZE;
+        return tensor;
+    }
+
+    template <TPosition position, typename T, uint32_t size>
+    LocalTensor<T> Alloc(ASCENDSTEP_CALLER) {
+        return Alloc<position, T>(size, caller);
+    }
+
+    template <typename T>
+    LocalTensor<T> Alloc(uint32_t size, ASCENDSTEP_CALLER) {
+        return Alloc<TPosition::VECCALC, T>(size, caller);
+    }
+
+    template <typename T, uint32_t size>
+    LocalTensor<T> Alloc(ASCENDSTEP_CALLER) {
+        return Alloc<T>(size, caller);
+    }
+
+private:
+    uint32_t next_ = 0;
 };
 
 }  // namespace AscendC

@@ -25,7 +25,7 @@ struct Pattern {
 uint64_t CompactLanes(const Site& site, const Local& dst, const Operand& src, const Pattern& pattern,
                       uint32_t patternStride, uint32_t lanes, uint32_t repeats);
 void BroadcastToBlocks(const Site& site, int64_t repeats, const Operand& dst, const Local& src);
-void TransposeTile(const Site& site, const Local& dst, const Local& src);
+void GatherBlocks(const Site& site, int64_t repeats, const Operand& dst, const Local& src, const Local& offsets);
 
 }  // namespace ascendstep::aicore
 
@@ -67,6 +67,14 @@ struct GatherMaskParams {
     uint16_t repeatTimes = 0;
     uint16_t src0RepeatStride = DEFAULT_REPEAT_STRIDE;
     uint8_t src1RepeatStride = DEFAULT_REPEAT_STRIDE;
+};
+
+struct GatherRepeatParams {
+    GatherRepeatParams() = default;
+    GatherRepeatParams(uint8_t dstBlock, uint8_t dstRepeat) : dstRepStride(dstRepeat), dstBlkStride(dstBlock) {}
+
+    uint16_t dstRepStride = DEFAULT_REPEAT_STRIDE;
+    uint8_t dstBlkStride = DEFAULT_BLK_STRIDE;
 };
 
 template <typename T>
@@ -114,6 +122,12 @@ void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTen
                         PlaceOf(byteOffsets), base);
 }
 
+template <typename T>
+void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& byteOffsets,
+             int64_t repeats, const GatherRepeatParams& params, ASCENDSTEP_CALLER) {
+    aicore::GatherBlocks({"Gatherb", caller}, repeats, ASCENDSTEP_STRIDED(dst), PlaceOf(src), PlaceOf(byteOffsets));
+}
+
 // If `isCounted`, a repeat has `count` lanes and not 256 bytes.
 template <typename T, typename U = void>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const aicore::Pattern& pattern, bool isCounted,
@@ -130,12 +144,6 @@ void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats,
     ASCENDSTEP_REQUIRE_MOVABLE(Brcb);
     ASCENDSTEP_TRY_SIMD(BroadcastToBlocks(repeats, params.dstBlkStride, dst, src));
     aicore::BroadcastToBlocks({"Brcb", caller}, repeats, ASCENDSTEP_STRIDED(dst), PlaceOf(src));
-}
-
-template <typename T>
-void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, ASCENDSTEP_CALLER) {
-    ASCENDSTEP_REQUIRE_TYPE(Transpose, T, half, int16_t, uint16_t);
-    aicore::TransposeTile({"Transpose", caller}, PlaceOf(dst), PlaceOf(src));
 }
 
 }  // namespace AscendC

@@ -92,6 +92,36 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
                       {src, 1, srcRepStride}, PlaceOf(work));
 }
 
+// CANN 9's names for the calls above.
+enum class ReduceType { SUM, MAX, MIN };
+
+template <ReduceType type, typename T, typename U = T, bool isSetMask = true>
+void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, aicore::Mask mask, int32_t repeats,
+                  uint32_t dstRepStride, uint32_t srcBlkStride, uint32_t srcRepStride,
+                  [[maybe_unused]] ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, ASCENDSTEP_CALLER) {
+    if constexpr (type == ReduceType::SUM) {
+        WholeReduceSum<T, isSetMask>(dst, src, mask, repeats, dstRepStride, srcBlkStride, srcRepStride, caller);
+    } else {
+        const auto reduce = type == ReduceType::MAX ? &WholeReduceMax<T, isSetMask> : &WholeReduceMin<T, isSetMask>;
+        reduce(dst, src, mask, repeats, dstRepStride, srcBlkStride, srcRepStride, order, caller);
+    }
+}
+
+template <ReduceType type, typename T, typename U = T, bool isSetMask = true>
+void ReduceDataBlock(const LocalTensor<T>& dst, const LocalTensor<U>& src, aicore::Mask mask, int32_t repeats,
+                     uint32_t dstRepStride, uint32_t srcBlkStride, uint32_t srcRepStride, ASCENDSTEP_CALLER) {
+    const auto extreme = type == ReduceType::MAX ? &BlockReduceMax<T, isSetMask> : &BlockReduceMin<T, isSetMask>;
+    const auto reduce = type == ReduceType::SUM ? &BlockReduceSum<T, isSetMask> : extreme;
+    reduce(dst, src, repeats, mask, dstRepStride, srcBlkStride, srcRepStride, caller);
+}
+
+template <ReduceType type, typename T, typename U = T, bool isSetMask = true>
+void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, aicore::Mask mask, int32_t repeats,
+                    uint32_t dstRepStride, uint32_t srcBlkStride, uint32_t srcRepStride, ASCENDSTEP_CALLER) {
+    static_assert(type == ReduceType::SUM, "Atlas A2 can only add pairs");
+    PairReduceSum<T, isSetMask>(dst, src, repeats, mask, dstRepStride, srcBlkStride, srcRepStride, caller);
+}
+
 // The sum that the count form of ReduceSum last made. With no type, its bits.
 template <typename T = int64_t>
 T GetAccVal(ASCENDSTEP_CALLER) {
@@ -100,6 +130,11 @@ T GetAccVal(ASCENDSTEP_CALLER) {
     T value;
     std::memcpy(static_cast<void*>(&value), &bits, sizeof(T));
     return value;
+}
+
+template <typename T>
+T GetReduceRepeatSumSpr(ASCENDSTEP_CALLER) {
+    return GetAccVal<T>(caller);
 }
 
 }  // namespace AscendC

@@ -21,14 +21,14 @@ void SelectLanes(const Site& site, AscendC::SELMODE mode, const Lanes& lanes, co
                  const Operand& src0, const Second& src1);
 
 template <typename T, typename Bits>
-constexpr void RequireCompare() {
-    ASCENDSTEP_REQUIRE_TYPE(Compare, T, half, float, int32_t);
+void RequireCompare([[maybe_unused]] const Caller& caller) {
+    ASCENDSTEP_EXPECT_TYPE(Compare, T, half, float, int32_t);
     static_assert(std::is_integral_v<Bits>, "Compare writes its bits to a tensor of integers");
 }
 
 template <typename T, typename Bits>
-constexpr void RequireSelect() {
-    ASCENDSTEP_REQUIRE_TYPE(Select, T, half, float);
+void RequireSelect([[maybe_unused]] const Caller& caller) {
+    ASCENDSTEP_EXPECT_TYPE(Select, T, half, float);
     static_assert(std::is_integral_v<Bits>, "Select reads its bits from a tensor of integers");
 }
 
@@ -39,7 +39,7 @@ namespace AscendC {
 template <typename T, typename U>
 void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
              uint32_t count, ASCENDSTEP_CALLER) {
-    aicore::RequireCompare<T, U>();
+    aicore::RequireCompare<T, U>(caller);
     ASCENDSTEP_TRY_SIMD(Compare(count, mode, dst, src0, src1));
     aicore::CompareLanes({"Compare", caller}, mode, aicore::Lanes::Count(count), PlaceOf(dst), src0,
                          aicore::Operand(src1));
@@ -48,7 +48,7 @@ void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalT
 template <typename T, typename U, bool isSetMask = true>
 void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
              aicore::Mask mask, int64_t repeats, const BinaryRepeatParams& params, ASCENDSTEP_CALLER) {
-    aicore::RequireCompare<T, U>();
+    aicore::RequireCompare<T, U>(caller);
     aicore::CompareLanes({"Compare", caller}, mode, aicore::Lanes::Repeat(mask, repeats, isSetMask), PlaceOf(dst),
                          ASCENDSTEP_STRIDED(src0), ASCENDSTEP_STRIDED(src1));
 }
@@ -56,7 +56,7 @@ void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalT
 template <typename T, typename U>
 void CompareScalar(const LocalTensor<U>& dst, const LocalTensor<T>& src, T scalar, CMPMODE mode, uint32_t count,
                    ASCENDSTEP_CALLER) {
-    aicore::RequireCompare<T, U>();
+    aicore::RequireCompare<T, U>(caller);
     ASCENDSTEP_TRY_SIMD(Compare(count, mode, dst, src, scalar));
     aicore::CompareLanes({"CompareScalar", caller}, mode, aicore::Lanes::Count(count), PlaceOf(dst), src,
                          aicore::BitsOf(scalar));
@@ -65,15 +65,28 @@ void CompareScalar(const LocalTensor<U>& dst, const LocalTensor<T>& src, T scala
 template <typename T, typename U, bool isSetMask = true>
 void CompareScalar(const LocalTensor<U>& dst, const LocalTensor<T>& src, T scalar, CMPMODE mode, aicore::Mask mask,
                    int64_t repeats, const UnaryRepeatParams& params, ASCENDSTEP_CALLER) {
-    aicore::RequireCompare<T, U>();
+    aicore::RequireCompare<T, U>(caller);
     aicore::CompareLanes({"CompareScalar", caller}, mode, aicore::Lanes::Repeat(mask, repeats, isSetMask), PlaceOf(dst),
                          ASCENDSTEP_STRIDED(src), aicore::BitsOf(scalar));
+}
+
+// CANN 9's name for CompareScalar.
+template <typename T, typename U>
+void Compares(const LocalTensor<U>& dst, const LocalTensor<T>& src, T scalar, CMPMODE mode, uint32_t count,
+              ASCENDSTEP_CALLER) {
+    CompareScalar(dst, src, scalar, mode, count, caller);
+}
+
+template <typename T, typename U, bool isSetMask = true>
+void Compares(const LocalTensor<U>& dst, const LocalTensor<T>& src, T scalar, CMPMODE mode, aicore::Mask mask,
+              int64_t repeats, const UnaryRepeatParams& params, ASCENDSTEP_CALLER) {
+    CompareScalar<T, U, isSetMask>(dst, src, scalar, mode, mask, repeats, params, caller);
 }
 
 template <typename T, typename U>
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
             const LocalTensor<T>& src1, SELMODE mode, uint32_t count, ASCENDSTEP_CALLER) {
-    aicore::RequireSelect<T, U>();
+    aicore::RequireSelect<T, U>(caller);
     ASCENDSTEP_TRY_SIMD(Select(count, dst, bits, src0, src1));
     aicore::SelectLanes({"Select", caller}, mode, aicore::Lanes::Count(count), dst, PlaceOf(bits), src0,
                         aicore::Operand(src1));
@@ -82,7 +95,7 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTe
 template <typename T, typename U>
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, T scalar, SELMODE mode,
             uint32_t count, ASCENDSTEP_CALLER) {
-    aicore::RequireSelect<T, U>();
+    aicore::RequireSelect<T, U>(caller);
     ASCENDSTEP_TRY_SIMD(Select(count, dst, bits, src0, scalar));
     aicore::SelectLanes({"Select", caller}, mode, aicore::Lanes::Count(count), dst, PlaceOf(bits), src0,
                         aicore::BitsOf(scalar));
@@ -92,7 +105,7 @@ template <typename T, typename U, bool isSetMask = true>
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
             const LocalTensor<T>& src1, SELMODE mode, aicore::Mask mask, int64_t repeats,
             const BinaryRepeatParams& params, ASCENDSTEP_CALLER) {
-    aicore::RequireSelect<T, U>();
+    aicore::RequireSelect<T, U>(caller);
     aicore::SelectLanes({"Select", caller}, mode, aicore::Lanes::Repeat(mask, repeats), ASCENDSTEP_STRIDED(dst),
                         PlaceOf(bits), ASCENDSTEP_STRIDED(src0), ASCENDSTEP_STRIDED(src1));
 }
@@ -100,7 +113,7 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTe
 template <typename T, typename U, bool isSetMask = true>
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, T scalar, SELMODE mode,
             aicore::Mask mask, int64_t repeats, const BinaryRepeatParams& params, ASCENDSTEP_CALLER) {
-    aicore::RequireSelect<T, U>();
+    aicore::RequireSelect<T, U>(caller);
     aicore::SelectLanes({"Select", caller}, mode, aicore::Lanes::Repeat(mask, repeats), ASCENDSTEP_STRIDED(dst),
                         PlaceOf(bits), ASCENDSTEP_STRIDED(src0), aicore::BitsOf(scalar));
 }

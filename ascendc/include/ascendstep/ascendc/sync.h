@@ -77,6 +77,16 @@ void SyncAll(ASCENDSTEP_CALLER) {
     aicore::AwaitAllCores({"SyncAll", caller});
 }
 
+enum class MemDsbT { ALL, DDR, UB, SEQ };
+
+// It waits for the scalar unit's own accesses, which here are done at once.
+template <MemDsbT memory>
+void DataSyncBarrier() {}
+
+// These let a kernel overlap its neighbours in a fused launch. Here kernels run one by one.
+inline void SetNextTaskStart() {}
+inline void WaitPreTaskEnd() {}
+
 template <pipe_t from, pipe_t to>
 struct TQueSync {
     static constexpr auto kEvent = aicore::kEventsBetween[from][to];

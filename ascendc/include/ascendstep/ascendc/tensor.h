@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendstep/ascendc/base.h"
+#include "ascendstep/ascendc/modes.h"
 
 namespace ascendstep::aicore {
 
@@ -10,6 +11,16 @@ void ReadScalar(const Site& site, const Global& place, void* value, size_t bytes
 void WriteScalar(const Site& site, const Local& place, const void* value, size_t bytes);
 void WriteScalar(const Site& site, const Global& place, const void* value, size_t bytes);
 void FlushScalarCache(const Global& place, bool everyLine);
+
+// A static tensor's place, which the kernel chose itself.
+Local PlaceAt(const Site& site, uint64_t offset, uint64_t bytes);
+
+// What a LocalTensor's GetPhyAddr gives, and the way back. It is an address that the kernel can dereference.
+uint64_t RawAddress(const Local& place);
+Local PlaceOfRawAddress(const Site& site, uint64_t address);
+
+// A launch translates its arguments, but an address from aclrtMalloc may also come in a struct or a tensor list.
+uintptr_t ReachableAddress(const void* pointer);
 
 // An operator cannot have a default argument, so its one argument brings the caller's line along.
 struct Index {
@@ -25,6 +36,8 @@ struct Element {
     operator T() const { return tensor.GetValue(index.value, index.from); }
     void operator=(T value) { tensor.SetValue(index.value, value, index.from); }
     void operator=(const Element& other) { *this = static_cast<T>(other); }
+    void operator+=(T value) { *this = static_cast<T>(*this) + value; }
+    void operator-=(T value) { *this = static_cast<T>(*this) - value; }
 
     Tensor tensor;
     Index index;
@@ -38,6 +51,19 @@ enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
 enum class CacheRwMode { READ = 1, WRITE, RW };
 enum class CacheLine { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst { CACHELINE_ALL, CACHELINE_OUT = 2 };
+enum class DataFormat : uint8_t { ND };
+
+inline constexpr int32_t K_MAX_DIM = 8;
+
+struct ShapeInfo {
+    ShapeInfo() = default;
+    ShapeInfo(uint8_t rank, const uint32_t sizes[], DataFormat = DataFormat::ND) : shapeDim(rank) {
+        for (int i = 0; i < rank && i < K_MAX_DIM; ++i) shape[i] = sizes[i];
+    }
+
+    uint8_t shapeDim = 0;
+    uint32_t shape[K_MAX_DIM] = {};
+};
 
 template <typename T>
 class ASCENDSTEP_SIMD_TAG LocalTensor {
@@ -47,6 +73,14 @@ public:
     LocalTensor() = default;
     LocalTensor(const aicore::Local& place, uint32_t bytes, uint8_t* tile = nullptr)
         : place_(place), bytes_(bytes), tile_(tile) {}
+    LocalTensor(TPosition, uint32_t byteOffset, uint32_t size, ASCENDSTEP_CALLER)
+        : LocalTensor(aicore::PlaceAt({"LocalTensor", caller}, byteOffset, size * sizeof(T)), size * sizeof(T)) {}
+
+    // It serves `dst = a + b` and its kin.
+    template <typename Expression, typename = typename Expression::IsTensorExpression>
+    void operator=(const Expression& expression) const {
+        expression.AssignTo(*this);
+    }
 
     LocalTensor operator[](uint32_t offset) const {
         const uint64_t skipped = uint64_t{offset} * sizeof(T);
@@ -74,6 +108,8 @@ public:
     aicore::Element<LocalTensor> operator()(aicore::Index index) const { return {*this, index}; }
     uint32_t GetSize() const { return bytes_ / sizeof(T); }
     void SetSize(uint32_t size) { bytes_ = size * sizeof(T); }
+    void SetBufferLen(uint32_t bytes) { bytes_ = bytes; }
+    uint64_t GetPhyAddr(uint32_t offset = 0) const { return aicore::RawAddress((*this)[offset].place_); }
 
     friend const aicore::Local& PlaceOf(const LocalTensor& tensor) { return tensor.place_; }
     friend uint8_t* TileOf(const LocalTensor& tensor) { return tensor.tile_; }
@@ -92,7 +128,8 @@ public:
 
     // As on the chip, `size` limits nothing. Accesses are checked against the allocation.
     void SetGlobalBuffer(T* buffer, uint64_t size = 0) {
-        place_.address = place_.origin = reinterpret_cast<uintptr_t>(buffer);
+        place_.origin = aicore::kChecked ? aicore::ReachableAddress(buffer) : reinterpret_cast<uintptr_t>(buffer);
+        place_.address = place_.origin;
         size_ = size;
     }
 
@@ -138,6 +175,23 @@ private:
 template <typename T, CacheLine lines, DcciDst destination = DcciDst::CACHELINE_ALL>
 void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
     aicore::FlushScalarCache(PlaceOf(tensor), lines == CacheLine::ENTIRE_DATA_CACHE);
+}
+
+template <typename T>
+T ReadGmByPassDCache(T* address, ASCENDSTEP_CALLER) {
+    GlobalTensor<T> tensor;
+    tensor.SetGlobalBuffer(address);
+    aicore::FlushScalarCache(PlaceOf(tensor), false);
+    return tensor.GetValue(0, caller);
+}
+
+template <typename T>
+void WriteGmByPassDCache(T* address, T value, ASCENDSTEP_CALLER) {
+    GlobalTensor<T> tensor;
+    tensor.SetGlobalBuffer(address);
+    aicore::FlushScalarCache(PlaceOf(tensor), false);
+    tensor.SetValue(0, value, caller);
+    aicore::FlushScalarCache(PlaceOf(tensor), false);
 }
 
 }  // namespace AscendC
