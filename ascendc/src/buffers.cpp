@@ -138,7 +138,8 @@ Local Buffers::Static(const Range& bytes) {
 
 Local Buffers::Find(const Site& site, uint64_t address) {
     for (uint32_t index = 0; index < buffers_.size(); ++index) {
-        if (buffers_[index].lease && buffers_[index].bytes.Contains(address)) return {address, index, buffers_[index].lease};
+        if (buffers_[index].lease && buffers_[index].bytes.Contains(address))
+            return {address, index, buffers_[index].lease};
     }
     if (address - base_ >= kUbBytes) {
         Fail(rule::kOutOfBounds, site, {"is given an address outside the Unified Buffer"}, {"take it from GetPhyAddr"});

@@ -53,12 +53,14 @@ std::string FormatText(const char* format, std::initializer_list<Printed> argume
 }
 
 // In the order of Type. Any other type is shown as unsigned integers of its width.
-constexpr const char* kTypeNames[] = {"float16", "bfloat16", "float32", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "other"};
+constexpr const char* kTypeNames[] = {"float16", "bfloat16", "float32", "int8",  "uint8", "int16",
+                                      "uint16",  "int32",    "uint32",  "int64", "other"};
 
 std::string ElementText(const Dump& dump, const uint8_t* element) {
     uint64_t bits = 0;
     std::memcpy(&bits, element, std::min<size_t>(dump.elementBytes, sizeof(bits)));
-    const std::string text = WithType(VectorTypes{}, dump.type, [&](auto zero) { return std::to_string(Widen(Load<decltype(zero)>(&bits))); });
+    const std::string text = WithType(VectorTypes{}, dump.type,
+                                      [&](auto zero) { return std::to_string(Widen(Load<decltype(zero)>(&bits))); });
     return text.empty() ? std::to_string(bits) : text;
 }
 
@@ -67,8 +69,9 @@ template <typename IsUndefined>
 void PrintElements(const Dump& dump, const char* position, const uint8_t* data, IsUndefined isUndefined) {
     const uint32_t rank = std::min<uint32_t>(dump.shape.shapeDim, AscendC::K_MAX_DIM);
     const uint32_t columns = rank && dump.shape.shape[rank - 1] ? dump.shape.shape[rank - 1] : dump.count;
-    std::string text = Join({"DumpTensor: desc=", dump.label, ", data_type=", kTypeNames[static_cast<int>(dump.type)],
-                             ", position=", position, ", dump_size=", dump.count, ", core=", AscendC::GetBlockIdx(), "\n["});
+    std::string text =
+        Join({"DumpTensor: desc=", dump.label, ", data_type=", kTypeNames[static_cast<int>(dump.type)],
+              ", position=", position, ", dump_size=", dump.count, ", core=", AscendC::GetBlockIdx(), "\n["});
     for (uint64_t i = 0; i < dump.count; ++i) {
         const Range bytes{i * dump.elementBytes, (i + 1) * dump.elementBytes};
         if (i > 0) text += i % columns ? ", " : "]\n[";
@@ -91,9 +94,14 @@ int Print(const char* format, std::initializer_list<Printed> arguments) {
     return static_cast<int>(std::fwrite(text.data(), 1, text.size(), stdout));
 }
 
-void FailAssertion(const Caller& caller, const char* condition, const char* format, std::initializer_list<Printed> arguments) {
+void FailAssertion(const Caller& caller, const char* condition, const char* format,
+                   std::initializer_list<Printed> arguments) {
     std::string message = FormatText(format, arguments);
     message.erase(message.find_last_not_of('\n') + 1);
+    if (!Core::IsRunning()) {
+        std::fprintf(stderr, "%s:%d: the assertion %s is false\n", caller.file, caller.line, condition);
+        std::abort();
+    }
     Fail(rule::kMisuse, {"the assertion", caller}, {condition, " is false", message.empty() ? "" : ": ", message},
          {"check the tiling and the arguments"});
 }
@@ -110,7 +118,8 @@ void PrintTensor(const Site& site, const Global& place, const Dump& dump) {
     const uint64_t start = StartOf(site, place, dump);
     PrintElements(dump, "GM", HostPointer(start), [&](const Range& bytes) {
         bool isUnwritten = false;
-        Core::Current().ForEachUnwritten({start + bytes.begin, start + bytes.end}, [&](const Range&) { isUnwritten = true; });
+        Core::Current().ForEachUnwritten({start + bytes.begin, start + bytes.end},
+                                         [&](const Range&) { isUnwritten = true; });
         return isUnwritten;
     });
 }

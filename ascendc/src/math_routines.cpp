@@ -10,7 +10,8 @@ namespace {
 
 std::vector<Routine::Span> SpansOf(const Source& src0, const Source& src1, uint64_t bytes) {
     std::vector<Routine::Span> spans;
-    if (src0.kind == Source::kTensor) spans.push_back({src1.kind == Source::kTensor ? "src0" : "src", src0.place, bytes});
+    if (src0.kind == Source::kTensor)
+        spans.push_back({src1.kind == Source::kTensor ? "src0" : "src", src0.place, bytes});
     if (src1.kind == Source::kTensor) spans.push_back({"src1", src1.place, bytes});
     return spans;
 }
@@ -111,7 +112,8 @@ void ComputeRoutine(const Site& site, Op op, uint32_t count, const Operand& dst,
 void ComputeRoutine(const Site& site, Recipe recipe, uint32_t count, const Operand& dst, const Source& src0,
                     const Source& src1, const Scratch& scratch, float factor) {
     // CANN's documents allow it for these only.
-    const bool mayWorkInPlace = recipe == Recipe::kRound || recipe == Recipe::kTrunc || recipe == Recipe::kGelu || recipe == Recipe::kFasterGelu;
+    const bool mayWorkInPlace = recipe == Recipe::kRound || recipe == Recipe::kTrunc || recipe == Recipe::kGelu ||
+                                recipe == Recipe::kFasterGelu;
     const uint64_t bytes = uint64_t{count} * dst.bytes;
     Routine routine(site, scratch, {{"dst", dst.place, bytes}}, SpansOf(src0, src1, bytes), mayWorkInPlace);
     routine.count = count;
@@ -124,8 +126,10 @@ void ComputeRoutine(const Site& site, Recipe recipe, uint32_t count, const Opera
     if (!isDirect) routine.Copy(dst, y);
 }
 
-void MultiplyAndAdd(const Site& site, uint32_t count, const Operand& dst, const Operand& src, float scalar, const Scratch& scratch) {
-    Routine routine(site, scratch, {{"dst", dst.place, uint64_t{count} * dst.bytes}}, {{"src", src.place, uint64_t{count} * src.bytes}});
+void MultiplyAndAdd(const Site& site, uint32_t count, const Operand& dst, const Operand& src, float scalar,
+                    const Scratch& scratch) {
+    Routine routine(site, scratch, {{"dst", dst.place, uint64_t{count} * dst.bytes}},
+                    {{"src", src.place, uint64_t{count} * src.bytes}});
     routine.count = count;
     const Operand sums = AsFloats(routine, dst);
     routine.Apply(Op::kAxpy, sums, AsFloats(routine, src), scalar);

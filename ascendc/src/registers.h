@@ -28,7 +28,8 @@ struct Registers {
     std::optional<uint64_t> accumulator;  // The bits of the last count-form ReduceSum, if they are defined.
     std::optional<uint64_t> padValue;
     std::array<uint16_t, 4> merged{};  // How many records the last MrgSort took from each list.
-    Site lastScalar{"the start", {"the kernel", 0}};  // It locates a fault in scalar code, which has no line of its own.
+    Site lastScalar{"the start",
+                    {"the kernel", 0}};  // It locates a fault in scalar code, which has no line of its own.
 };
 
 }  // namespace ascendstep::aicore

@@ -48,7 +48,8 @@ Routine::Routine(const Site& site, const Scratch& scratch, const std::vector<Spa
     const Range bytes = spoil.Touch(Mode::kWrite, "sharedTmpBuffer", scratch.place, 0, scratch.bytes);
     for (const Range& operand : operands) {
         if (!operand.Overlaps(bytes)) continue;
-        Fail(rule::kOverlap, site, {"works in a sharedTmpBuffer that overlaps an operand"}, {"give it a TBuf of its own"});
+        Fail(rule::kOverlap, site, {"works in a sharedTmpBuffer that overlaps an operand"},
+             {"give it a TBuf of its own"});
     }
     spoil.Check();
     scratch_ = scratch;
@@ -88,7 +89,9 @@ void Routine::Copy(const Operand& dst, const Operand& src) {
     CopyLanes(Step("Copy"), Lanes::Count(count), dst, src);
 }
 
-void Routine::Fill(const Operand& dst, uint64_t bits) { aicore::Fill(Step("Duplicate"), Lanes::Count(count), dst, bits); }
+void Routine::Fill(const Operand& dst, uint64_t bits) {
+    aicore::Fill(Step("Duplicate"), Lanes::Count(count), dst, bits);
+}
 
 void Routine::Reduce(Op op, const Operand& dst, const Operand& src) {
     constexpr uint64_t kMostPartials = kUbBytes / kRepeatBytes * 2;

@@ -19,8 +19,8 @@ public:
     };
 
     // Checks the call as a whole, so that the barriers inside cannot hide a race with what came before.
-    Routine(const Site& site, const Scratch& scratch, const std::vector<Span>& results, const std::vector<Span>& sources,
-            bool mayWorkInPlace = false);
+    Routine(const Site& site, const Scratch& scratch, const std::vector<Span>& results,
+            const std::vector<Span>& sources, bool mayWorkInPlace = false);
     Routine(const Routine&) = delete;
     ~Routine();
 

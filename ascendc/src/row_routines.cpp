@@ -12,7 +12,8 @@ namespace {
 uint64_t CheckedBytes(const Site& site, const RowLayout& layout, uint32_t elementBytes) {
     RequireRange(site, "a row length of", layout.columns, 1, layout.pitch, "give the padded length and the true one");
     if (layout.rows > 1 && uint64_t{layout.pitch} * elementBytes % kBlockBytes != 0) {
-        Fail(rule::kMisaligned, site, {"has rows of ", uint64_t{layout.pitch} * elementBytes, " bytes"}, {"pad each row to a multiple of 32 bytes"});
+        Fail(rule::kMisaligned, site, {"has rows of ", uint64_t{layout.pitch} * elementBytes, " bytes"},
+             {"pad each row to a multiple of 32 bytes"});
     }
     return uint64_t{layout.rows} * layout.pitch * elementBytes;
 }
@@ -26,14 +27,18 @@ void StoreBlock(Routine& routine, const Operand& dst, uint64_t row, const Operan
 
 }  // namespace
 
-void ReduceRows(const Site& site, Op op, const Operand& dst, const Local& src, const RowLayout& layout, const Scratch& scratch) {
-    Routine routine(site, scratch, {{"dst", dst.place, uint64_t{layout.rows} * dst.bytes}}, {{"src", src, CheckedBytes(site, layout, dst.bytes)}});
+void ReduceRows(const Site& site, Op op, const Operand& dst, const Local& src, const RowLayout& layout,
+                const Scratch& scratch) {
+    Routine routine(site, scratch, {{"dst", dst.place, uint64_t{layout.rows} * dst.bytes}},
+                    {{"src", src, CheckedBytes(site, layout, dst.bytes)}});
     routine.count = layout.columns;
     for (uint64_t row = 0; row < layout.rows; ++row) routine.Reduce(op, dst[row], dst.At(src)[row * layout.pitch]);
 }
 
-void AverageRows(const Site& site, const Operand& dst, const Local& src, const RowLayout& layout, bool inFloat, const Scratch& scratch) {
-    Routine routine(site, scratch, {{"dst", dst.place, uint64_t{layout.rows} * dst.bytes}}, {{"src", src, CheckedBytes(site, layout, dst.bytes)}});
+void AverageRows(const Site& site, const Operand& dst, const Local& src, const RowLayout& layout, bool inFloat,
+                 const Scratch& scratch) {
+    Routine routine(site, scratch, {{"dst", dst.place, uint64_t{layout.rows} * dst.bytes}},
+                    {{"src", src, CheckedBytes(site, layout, dst.bytes)}});
     const Operand values = inFloat ? routine.Floats(layout.columns) : routine.Take(dst, layout.columns);
     const Operand sums = routine.Take(values, layout.rows);
     routine.count = layout.columns;
@@ -52,16 +57,19 @@ void ReduceAxis(const Site& site, Op op, bool isLastAxis, const Operand& dst, co
     const RowLayout layout{shape[0], isPadded ? padded : shape[1], shape[1]};
     if (isLastAxis) return ReduceRows(site, op, dst, src, layout, scratch);
     RequireRange(site, "a row count of", layout.rows, 1, INT32_MAX, "skip the call when there is nothing to reduce");
-    Routine routine(site, scratch, {{"dst", dst.place, uint64_t{layout.columns} * dst.bytes}}, {{"src", src, CheckedBytes(site, layout, dst.bytes)}});
+    Routine routine(site, scratch, {{"dst", dst.place, uint64_t{layout.columns} * dst.bytes}},
+                    {{"src", src, CheckedBytes(site, layout, dst.bytes)}});
     routine.count = layout.columns;
     routine.Copy(dst, dst.At(src));
     for (uint64_t row = 1; row < layout.rows; ++row) routine.Apply(op, dst, dst, dst.At(src)[row * layout.pitch]);
 }
 
-void AccumulateAxis(const Site& site, bool isLastAxis, const Operand& dst, const Source& lastRow, const Local& src, const RowLayout& layout, const Scratch& scratch) {
+void AccumulateAxis(const Site& site, bool isLastAxis, const Operand& dst, const Source& lastRow, const Local& src,
+                    const RowLayout& layout, const Scratch& scratch) {
     const uint64_t bytes = CheckedBytes(site, layout, dst.bytes);
     std::vector<Routine::Span> results{{"dst", dst.place, bytes}};
-    if (lastRow.kind == Source::kTensor) results.push_back({"lastRow", lastRow.place, uint64_t{layout.pitch} * dst.bytes});
+    if (lastRow.kind == Source::kTensor)
+        results.push_back({"lastRow", lastRow.place, uint64_t{layout.pitch} * dst.bytes});
     Routine routine(site, scratch, results, {{"src", src, bytes}}, true);
     const Operand sums = routine.Floats(layout.columns), values = routine.Floats(layout.columns);
     routine.count = layout.columns;
@@ -112,8 +120,10 @@ void NormaliseRows(const Site& site, bool takesLog, const Operand& dst, const Op
 void DifferentiateSoftMax(const Site& site, bool isFront, const Operand& dst, const Local& grad, const Local& src,
                           const RowLayout& layout, const Scratch& scratch) {
     const uint64_t bytes = CheckedBytes(site, layout, dst.bytes);
-    Routine routine(site, scratch, {{"dst", dst.place, isFront ? layout.rows * kBlockBytes : bytes}}, {{"grad", grad, bytes}, {"src", src, bytes}}, true);
-    const Operand grads = routine.Floats(layout.pitch), values = routine.Floats(layout.pitch), products = routine.Floats(layout.pitch);
+    Routine routine(site, scratch, {{"dst", dst.place, isFront ? layout.rows * kBlockBytes : bytes}},
+                    {{"grad", grad, bytes}, {"src", src, bytes}}, true);
+    const Operand grads = routine.Floats(layout.pitch), values = routine.Floats(layout.pitch),
+                  products = routine.Floats(layout.pitch);
     const Operand block = routine.Floats(Routine::kSpreadFloats);
     for (uint64_t row = 0; row < layout.rows; ++row) {
         routine.count = layout.pitch;

@@ -21,7 +21,8 @@ public:
     // A NaN counts as the largest.
     float At(uint64_t address) {
         areUndefined = areUndefined || core_.undefined.Any(BitsOfBytes({address, address + bytes_}));
-        const float score = bytes_ == sizeof(half) ? Widen(Load<half>(core_.At(address))) : Load<float>(core_.At(address));
+        const float score =
+            bytes_ == sizeof(half) ? Widen(Load<half>(core_.At(address))) : Load<float>(core_.At(address));
         return score != score ? INFINITY : score;
     }
 
@@ -33,7 +34,8 @@ private:
 };
 
 // Returns how many records it took from each list.
-std::array<uint16_t, kLists> MergeOnce(Core& core, const Site& site, Instruction& merge, const Operand& dst, std::array<Range, kLists> lists, const AscendC::MrgSort4Info& info) {
+std::array<uint16_t, kLists> MergeOnce(Core& core, const Site& site, Instruction& merge, const Operand& dst,
+                                       std::array<Range, kLists> lists, const AscendC::MrgSort4Info& info) {
     Scores scores(core, dst);
     std::array<uint16_t, kLists> taken{};
     std::vector<uint64_t> order;
@@ -80,13 +82,15 @@ void SortGroups(const Site& site, const Operand& dst, const Local& scores, const
         Scores read(core, dst);
         // Sorting by the negated score and then the place keeps equal scores in order.
         std::array<std::pair<float, uint64_t>, kSortGroup> keys;
-        for (uint64_t i = first; i < first + kSortGroup; ++i) keys[i - first] = {-read.At(values.begin + i * dst.bytes), i};
+        for (uint64_t i = first; i < first + kSortGroup; ++i)
+            keys[i - first] = {-read.At(values.begin + i * dst.bytes), i};
         std::sort(keys.begin(), keys.end());
         const uint64_t start = records.begin + first * kRecordBytes;
         uint64_t at = start;
         for (const auto& [key, i] : keys) {
             core.Move(at, {values.begin + i * dst.bytes, values.begin + (i + 1) * dst.bytes});
-            core.Move(at + sizeof(uint32_t), {labels.begin + i * sizeof(uint32_t), labels.begin + (i + 1) * sizeof(uint32_t)});
+            core.Move(at + sizeof(uint32_t),
+                      {labels.begin + i * sizeof(uint32_t), labels.begin + (i + 1) * sizeof(uint32_t)});
             at += kRecordBytes;
         }
         if (read.areUndefined) core.undefined.Assign(BitsOfBytes({start, at}), true);
@@ -102,13 +106,15 @@ void MergeLists(const Site& site, const Operand& dst, const Local (&lists)[kList
     Instruction merge(core, site, PIPE_V);
     merge.RequireAligned("dst", dst.place.address);
     const int used = __builtin_popcount(info.validBit);
-    const uint64_t stride = std::accumulate(info.elementLengths, info.elementLengths + used, uint64_t{0}) * kRecordBytes;
+    const uint64_t stride =
+        std::accumulate(info.elementLengths, info.elementLengths + used, uint64_t{0}) * kRecordBytes;
     for (uint64_t repeat = 0; repeat < info.repeatTimes; ++repeat) {
         std::array<Range, kLists> bytes{};
         for (int list = 0; list < used; ++list) {
             RequireRange(site, "a list length of", info.elementLengths[list], 0, kMaxListLength, "merge in parts");
             merge.RequireAligned("src", lists[list].address, kRecordBytes);
-            bytes[list] = merge.Touch(Mode::kRead, "src", lists[list], repeat * stride, info.elementLengths[list] * kRecordBytes);
+            bytes[list] =
+                merge.Touch(Mode::kRead, "src", lists[list], repeat * stride, info.elementLengths[list] * kRecordBytes);
         }
         core.merged = MergeOnce(core, site, merge, dst[repeat * stride / dst.bytes], bytes, info);
     }

@@ -85,7 +85,9 @@ void TransposeBlocks(const Site& site, uint32_t elementBytes, const BlockList& d
         }
         return rows;
     };
-    const auto turn = elementBytes == 1 ? TurnRows<uint8_t> : elementBytes == 2 ? TurnRows<uint16_t> : TurnRows<uint32_t>;
+    const auto turn = elementBytes == 1   ? TurnRows<uint8_t>
+                      : elementBytes == 2 ? TurnRows<uint16_t>
+                                          : TurnRows<uint32_t>;
     for (uint64_t repeat = 0; repeat < params.repeatTimes; ++repeat) {
         // As on the chip, a lone repeat starts one stride in.
         const uint64_t steps = params.repeatTimes == 1 ? 1 : repeat;

@@ -54,6 +54,7 @@ void Refuse4Bits(const Site& site) {
 }
 
 void RefuseBfloat16Cast() {
+    if (!Core::IsRunning()) return;
     Fail(rule::kWrongOnChip, Core::Current().lastScalar,
          {"is followed by a scalar cast of bfloat16_t, which CANN's compiler refuses"},
          {"use AscendC::ToFloat or AscendC::ToBfloat16"});
@@ -61,7 +62,10 @@ void RefuseBfloat16Cast() {
 
 void ConvertScalar(const Site& site, RoundMode mode, Type to, void* result, Type from, const void* value) {
     RequireCast(site, mode, from, to);
-    FindCast(from, to)({static_cast<uint8_t*>(result), {static_cast<const uint8_t*>(value)}, BitsOf(half(1)), 1,
+    FindCast(from, to)({static_cast<uint8_t*>(result),
+                        {static_cast<const uint8_t*>(value)},
+                        BitsOf(half(1)),
+                        1,
                         static_cast<uint8_t>(mode)});
 }
 

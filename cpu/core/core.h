@@ -34,6 +34,8 @@ struct Core : Registers {
         return core;
     }
 
+    static bool IsRunning() { return true; }
+
     uint8_t* At(uint64_t address) const { return HostPointer(address); }
     bool Bit(uint64_t bit) const { return *At(bit / kByteBits) >> bit % kByteBits & 1; }
     void Move(uint64_t target, const Range& source) { std::memmove(At(target), At(source.begin), source.Size()); }

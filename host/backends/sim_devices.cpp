@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "acl/context.h"
 #include "acl/handles.h"
 #include "acl/socs.h"
 #include "ascendstep/launch.h"
@@ -96,3 +97,15 @@ void Run(KernelCall& call) {
 }
 
 }  // namespace ascendstep::backend
+
+// A launch with chevrons has no status to return.
+void ascendstep::sim::EnqueueOrExit(Launch launch, void* stream) {
+    try {
+        const std::shared_ptr<Stream> queue = StreamForWork(stream);
+        launch.soc = backend::Platform(queue->device).soc;
+        queue->Enqueue([launch] { RunOrExit(launch); });
+    } catch (const Failure& failure) {
+        std::fprintf(stderr, "ascendstep: cannot launch %s: %s\n", launch.kernelName, failure.what());
+        std::exit(EXIT_FAILURE);
+    }
+}

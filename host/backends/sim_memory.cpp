@@ -12,8 +12,8 @@
 namespace ascendstep::backend {
 namespace {
 
-// Device addresses lie above anything that a process can map, so dereferencing one faults. None is ever reused.
-constexpr uintptr_t kFirstAddress = uintptr_t{1} << 54;
+// No device address is ever reused.
+constexpr uintptr_t kFirstAddress = sim::kFirstDeviceAddress;
 constexpr uintptr_t kEndAddress = uintptr_t{1} << 55;
 
 // Garbage is written a chunk at a time, on first access, so an allocation costs only what is used of it.
@@ -133,3 +133,14 @@ uint8_t* AccessWorkspace(int32_t device, void* address, size_t bytes) {
 }
 
 }  // namespace ascendstep::backend
+
+const void* ascendstep::sim::HostView(const void* address) {
+    const auto lock = LockTables();
+    try {
+        const auto [allocation, offset] = backend::TheMemory().Find(backend::kAnyDevice, address, 0);
+        allocation.FillChunks(0, allocation.paddedBytes);
+        return allocation.block.get() + offset;
+    } catch (const Failure&) {
+        return address;
+    }
+}

@@ -34,6 +34,8 @@ Core::Core(Grid& owner, uint32_t number)
 
 Core::~Core() { current = nullptr; }
 
+bool Core::IsRunning() { return current != nullptr; }
+
 Core& Core::Current() {
     if (current) return *current;
     std::fputs("ascendstep: Ascend C was called outside a kernel launch. Start the kernel with ICPU_RUN_KF.\n", stderr);

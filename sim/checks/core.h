@@ -19,6 +19,7 @@ struct Core : Registers {
     ~Core();
 
     static Core& Current();
+    static bool IsRunning();
 
     void RequireNothingLeftOver() const;
     void RequireDefined(const Site& site, const char* name, const Local& tensor, const Range& bytes) const {

@@ -1,4 +1,4 @@
-// Behind tikicpulib.h.
+// Behind tikicpulib.h, and the end of every direct launch.
 #include <cstdlib>
 #include <memory>
 #include <new>
@@ -20,6 +20,7 @@ uint64_t tilingKey = 0;
 std::set<void*> allocated;
 
 [[noreturn]] void Exit(const std::string& message) {
+    std::fflush(stdout);
     std::fprintf(stderr, "ascendstep: %s\n", message.c_str());
     std::exit(EXIT_FAILURE);
 }
@@ -57,18 +58,18 @@ namespace ascendstep::aicore {
 
 void SetTilingKey(uint64_t key) { tilingKey = key; }
 
-void RunOrExit(const char* name, uint32_t blockDim, std::function<void()> kernel) {
+void RunForDebugging(sim::Launch launch) {
     if (kernelMode == KernelMode::AIC_MODE) Exit("AIC_MODE is not simulated: a kernel's body runs on vector cores");
-    sim::Launch launch;
-    launch.kernelName = name;
     launch.soc = ChosenSoc();
-    launch.blockDim = blockDim;
     launch.tilingKey = tilingKey;
-    launch.kernel = std::move(kernel);
     launch.coresPerBlock = kernelMode == KernelMode::MIX_MODE ? 2 : 1;
-    const std::unique_ptr<uint8_t[]> systemWorkspace(new uint8_t[kSystemWorkspaceBytes]);
-    launch.separateSystemWorkspace = systemWorkspace.get();
-    if (const auto report = sim::Run(launch)) Exit(*report);
+    sim::RunOrExit(std::move(launch));
 }
 
 }  // namespace ascendstep::aicore
+
+void ascendstep::sim::RunOrExit(Launch launch) {
+    const std::unique_ptr<uint8_t[]> systemWorkspace(new uint8_t[kSystemWorkspaceBytes]);
+    launch.separateSystemWorkspace = systemWorkspace.get();
+    if (const auto report = Run(launch)) Exit(*report);
+}

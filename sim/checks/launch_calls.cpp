@@ -34,6 +34,13 @@ void ClosePipe(const Site& site, AscendC::TPipe* pipe) noexcept {
     }
 }
 
+uintptr_t ReachableAddress(const void* pointer) {
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    if (address < sim::kFirstDeviceAddress) return address;
+    const auto hostView = Core::Current().grid.launch.hostView;
+    return hostView ? reinterpret_cast<uintptr_t>(hostView(pointer)) : address;
+}
+
 void FlushScalarCache(const Global& place, bool everyLine) {
     Core& core = Core::Current();
     if (everyLine) return core.grid.scalarCaches.FlushAll(core.index, core.grid.Phase());

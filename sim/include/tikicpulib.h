@@ -1,9 +1,7 @@
 // Runs a kernel from a C++ program, in the convention of CANN's CPU debugging.
 #pragma once
 
-#include <functional>
-
-#include "kernel_operator.h"
+#include "ascendstep/direct_launch.h"
 
 enum class KernelMode { MIX_MODE, AIC_MODE, AIV_MODE };
 
@@ -21,16 +19,11 @@ namespace ascendstep::aicore {
 
 void SetTilingKey(uint64_t key);
 
-// If the kernel breaks a rule, prints the report and ends the program with status 1.
-void RunOrExit(const char* name, uint32_t blockDim, std::function<void()> kernel);
-
-// Evaluates the arguments once, and not once for each core.
-template <typename Kernel, typename... Arguments>
-void RunKernel(const char* name, Kernel kernel, uint32_t blockDim, Arguments... arguments) {
-    RunOrExit(name, blockDim, [&] { kernel(arguments...); });
-}
+// Runs the launch at once, with the mode and the tiling key that were last set.
+void RunForDebugging(sim::Launch launch);
 
 }  // namespace ascendstep::aicore
 
 #define ICPU_SET_TILING_KEY(key) ::ascendstep::aicore::SetTilingKey(key)
-#define ICPU_RUN_KF(kernel, ...) ::ascendstep::aicore::RunKernel(#kernel, kernel, __VA_ARGS__)
+#define ICPU_RUN_KF(kernel, ...) \
+    ::ascendstep::aicore::RunForDebugging(::ascendstep::sim::DirectLaunch(#kernel, kernel, __VA_ARGS__))

@@ -15,6 +15,12 @@ namespace ascendstep::sim {
 void RegisterGlobal(void* address, size_t bytes);
 void UnregisterGlobal(void* address);
 
+// Addresses from aclrtMalloc lie above anything that a process can map, so dereferencing one faults.
+inline constexpr uintptr_t kFirstDeviceAddress = uintptr_t{1} << 54;
+
+// Where a kernel finds the memory at such an address. If it is in no allocation, the address comes back unchanged.
+const void* HostView(const void* address);
+
 struct Launch {
     const char* kernelName = "";
     const Soc* soc = &kSocs[0];
@@ -31,9 +37,17 @@ struct Launch {
     bool autoSync = false;
     // CPU debugging has this in place of `workspace`. The user's part is then an argument like any other.
     uint8_t* separateSystemWorkspace = nullptr;
+    // HostView, for a direct launch, whose kernel is given addresses as the program has them.
+    const void* (*hostView)(const void*) = nullptr;
 };
 
 // Runs a kernel to its end on the calling thread, and returns the report if it broke a rule.
 std::optional<std::string> Run(const Launch& launch);
+
+// Runs a direct launch. If the kernel breaks a rule, prints the report and ends the program with status 1.
+void RunOrExit(Launch launch);
+
+// Enqueues RunOrExit on an aclrtStream, for the chip of the stream's device.
+void EnqueueOrExit(Launch launch, void* stream);
 
 }  // namespace ascendstep::sim

@@ -108,11 +108,11 @@ ASCENDSTEP_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
 #undef ASCENDSTEP_DATA_COPY_PAD
 
 // Until SetAtomicNone, copies to global memory combine with what is there.
-#define ASCENDSTEP_SET_ATOMIC(op)                                                                \
-    template <typename T>                                                                        \
-    void SetAtomic##op(ASCENDSTEP_CALLER) {                                                      \
+#define ASCENDSTEP_SET_ATOMIC(op)                                                                    \
+    template <typename T>                                                                            \
+    void SetAtomic##op(ASCENDSTEP_CALLER) {                                                          \
         ASCENDSTEP_EXPECT_TYPE(SetAtomic##op, T, half, bfloat16_t, float, int8_t, int16_t, int32_t); \
-        aicore::BeginAtomic({"SetAtomic" #op, caller}, aicore::Op::k##op, aicore::kTypeOf<T>);   \
+        aicore::BeginAtomic({"SetAtomic" #op, caller}, aicore::Op::k##op, aicore::kTypeOf<T>);       \
     }
 ASCENDSTEP_SET_ATOMIC(Add)
 ASCENDSTEP_SET_ATOMIC(Max)

@@ -25,48 +25,48 @@ struct TensorExpression {
 }  // namespace ascendstep::aicore
 
 // The source type is U, which is T itself unless EXTRA declares it.
-#define ASCENDSTEP_TWO_SOURCES(name, EXTRA, U, check)                                                               \
-    template <typename T EXTRA()>                                                                                   \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, int32_t count,     \
-              ASCENDSTEP_CALLER) {                                                                                  \
-        check;                                                                                                      \
-        ASCENDSTEP_TRY_SIMD(Compute<aicore::Op::k##name>(count, dst, src0, src1));                                  \
-        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Count(count), dst, src0, src1);        \
-    }                                                                                                               \
-    template <typename T EXTRA(), bool isSetMask = true>                                                            \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, aicore::Mask mask, \
-              int64_t repeats, const BinaryRepeatParams& params, ASCENDSTEP_CALLER) {                               \
-        check;                                                                                                      \
-        ASCENDSTEP_TRY_SIMD(ComputeRepeat<aicore::Op::k##name>(aicore::Lanes::Repeat(mask, repeats, isSetMask),     \
-                                                               params, dst, src0, src1));                           \
-        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Repeat(mask, repeats, isSetMask),      \
-                        ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src0), ASCENDSTEP_STRIDED(src1));               \
-    } \
-    template <typename T EXTRA(), typename Count, aicore::ForPointer<Count, int32_t> = true> \
+#define ASCENDSTEP_TWO_SOURCES(name, EXTRA, U, check)                                                                  \
+    template <typename T EXTRA()>                                                                                      \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, int32_t count,        \
+              ASCENDSTEP_CALLER) {                                                                                     \
+        check;                                                                                                         \
+        ASCENDSTEP_TRY_SIMD(Compute<aicore::Op::k##name>(count, dst, src0, src1));                                     \
+        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Count(count), dst, src0, src1);           \
+    }                                                                                                                  \
+    template <typename T EXTRA(), bool isSetMask = true>                                                               \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, aicore::Mask mask,    \
+              int64_t repeats, const BinaryRepeatParams& params, ASCENDSTEP_CALLER) {                                  \
+        check;                                                                                                         \
+        ASCENDSTEP_TRY_SIMD(ComputeRepeat<aicore::Op::k##name>(aicore::Lanes::Repeat(mask, repeats, isSetMask),        \
+                                                               params, dst, src0, src1));                              \
+        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Repeat(mask, repeats, isSetMask),         \
+                        ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src0), ASCENDSTEP_STRIDED(src1));                  \
+    }                                                                                                                  \
+    template <typename T EXTRA(), typename Count, aicore::ForPointer<Count, int32_t> = true>                           \
     void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, const Count& count) { \
-        name(dst, src0, src1, count, aicore::kThroughPointer); \
+        name(dst, src0, src1, count, aicore::kThroughPointer);                                                         \
     }
 
-#define ASCENDSTEP_SOURCE_AND_SCALAR(name, EXTRA, U, check)                                                     \
-    template <typename T EXTRA(), bool isSetMask = true>                                                        \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, int32_t count,             \
-              ASCENDSTEP_CALLER) {                                                                              \
-        check;                                                                                                  \
-        ASCENDSTEP_TRY_SIMD(Compute<aicore::Op::k##name>(isSetMask ? count : 0, dst, src, scalar));             \
-        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Count(count, isSetMask), dst, src, \
-                        aicore::BitsOf(scalar));                                                                \
-    }                                                                                                           \
-    template <typename T EXTRA(), bool isSetMask = true>                                                        \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, aicore::Mask mask,         \
-              int64_t repeats, const UnaryRepeatParams& params, ASCENDSTEP_CALLER) {                            \
-        check;                                                                                                  \
-        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Repeat(mask, repeats, isSetMask),  \
-                        ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src), aicore::BitsOf(scalar));              \
-    } \
+#define ASCENDSTEP_SOURCE_AND_SCALAR(name, EXTRA, U, check)                                                         \
+    template <typename T EXTRA(), bool isSetMask = true>                                                            \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, int32_t count,                 \
+              ASCENDSTEP_CALLER) {                                                                                  \
+        check;                                                                                                      \
+        ASCENDSTEP_TRY_SIMD(Compute<aicore::Op::k##name>(isSetMask ? count : 0, dst, src, scalar));                 \
+        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Count(count, isSetMask), dst, src,     \
+                        aicore::BitsOf(scalar));                                                                    \
+    }                                                                                                               \
+    template <typename T EXTRA(), bool isSetMask = true>                                                            \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, aicore::Mask mask,             \
+              int64_t repeats, const UnaryRepeatParams& params, ASCENDSTEP_CALLER) {                                \
+        check;                                                                                                      \
+        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Repeat(mask, repeats, isSetMask),      \
+                        ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src), aicore::BitsOf(scalar));                  \
+    }                                                                                                               \
     template <typename T EXTRA(), bool isSetMask = true, typename Count, aicore::ForPointer<Count, int32_t> = true> \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, const Count& count) { \
-        static_assert(isSetMask, "The simulator takes the address only of a call that sets the mask"); \
-        name(dst, src, scalar, count, aicore::kThroughPointer); \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, const Count& count) {          \
+        static_assert(isSetMask, "The simulator takes the address only of a call that sets the mask");              \
+        name(dst, src, scalar, count, aicore::kThroughPointer);                                                     \
     }
 
 #define ASCENDSTEP_FORM_UNARY(name, ...)                                                                       \
@@ -82,36 +82,38 @@ struct TensorExpression {
         ASCENDSTEP_REQUIRE_TYPE(name, T, __VA_ARGS__);                                                         \
         aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Repeat(mask, repeats, isSetMask), \
                         ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src));                                     \
-    } \
-    template <typename T, typename Count, aicore::ForPointer<Count, int32_t> = true> \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Count& count) { \
-        name(dst, src, count, aicore::kThroughPointer); \
+    }                                                                                                          \
+    template <typename T, typename Count, aicore::ForPointer<Count, int32_t> = true>                           \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Count& count) {                      \
+        name(dst, src, count, aicore::kThroughPointer);                                                        \
     }
 
 // On the chip, a routine of many instructions. With no count it covers all of `whole`. INPUTS() declares what lies
 // between dst and the scratch, and INPUTS_NAMES() passes it on.
-#define ASCENDSTEP_ROUTINE(name, id, INPUTS, whole, ...) \
-    template <typename T, bool isReuseSource = false> \
-    void name(const LocalTensor<T>& dst, INPUTS(), const aicore::Scratch& scratch, uint32_t count, ASCENDSTEP_CALLER) { \
-        ASCENDSTEP_EXPECT_TYPE(name, T, __VA_ARGS__); \
-        aicore::ComputeRoutine({#name, caller}, id, count, dst, INPUTS##_SOURCES(), scratch); \
-    } \
-    template <typename T, bool isReuseSource = false> \
-    void name(const LocalTensor<T>& dst, INPUTS(), uint32_t count, ASCENDSTEP_CALLER) { \
-        name<T>(dst, INPUTS##_NAMES(), aicore::Scratch{}, count, caller); \
-    } \
-    template <typename T, bool isReuseSource = false> \
-    void name(const LocalTensor<T>& dst, INPUTS(), const aicore::Scratch& scratch = {}, ASCENDSTEP_CALLER) { \
-        name<T>(dst, INPUTS##_NAMES(), scratch, whole.GetSize(), caller); \
-    } \
+#define ASCENDSTEP_ROUTINE(name, id, INPUTS, whole, ...)                                                          \
+    template <typename T, bool isReuseSource = false>                                                             \
+    void name(const LocalTensor<T>& dst, INPUTS(), const aicore::Scratch& scratch, uint32_t count,                \
+              ASCENDSTEP_CALLER) {                                                                                \
+        ASCENDSTEP_EXPECT_TYPE(name, T, __VA_ARGS__);                                                             \
+        aicore::ComputeRoutine({#name, caller}, id, count, dst, INPUTS##_SOURCES(), scratch);                     \
+    }                                                                                                             \
+    template <typename T, bool isReuseSource = false>                                                             \
+    void name(const LocalTensor<T>& dst, INPUTS(), uint32_t count, ASCENDSTEP_CALLER) {                           \
+        name<T>(dst, INPUTS##_NAMES(), aicore::Scratch{}, count, caller);                                         \
+    }                                                                                                             \
+    template <typename T, bool isReuseSource = false>                                                             \
+    void name(const LocalTensor<T>& dst, INPUTS(), const aicore::Scratch& scratch = {}, ASCENDSTEP_CALLER) {      \
+        name<T>(dst, INPUTS##_NAMES(), scratch, whole.GetSize(), caller);                                         \
+    }                                                                                                             \
     template <typename T, bool isReuseSource = false, typename Count, aicore::ForPointer<Count, uint32_t> = true> \
-    void name(const LocalTensor<T>& dst, INPUTS(), Count count) { \
-        name<T>(dst, INPUTS##_NAMES(), count, aicore::kThroughPointer); \
+    void name(const LocalTensor<T>& dst, INPUTS(), Count count) {                                                 \
+        name<T>(dst, INPUTS##_NAMES(), count, aicore::kThroughPointer);                                           \
     }
 
 #define ASCENDSTEP_ONE_TENSOR() const LocalTensor<T>& src
 #define ASCENDSTEP_ONE_TENSOR_NAMES() src
-#define ASCENDSTEP_ONE_TENSOR_SOURCES() src, {}
+#define ASCENDSTEP_ONE_TENSOR_SOURCES() \
+    src, {}
 #define ASCENDSTEP_TWO_TENSORS() const LocalTensor<T>&src, const LocalTensor<T>&src1
 #define ASCENDSTEP_TWO_TENSORS_NAMES() src, src1
 #define ASCENDSTEP_TWO_TENSORS_SOURCES() src, src1
@@ -148,10 +150,10 @@ ASCENDSTEP_INSTRUCTIONS(ASCENDSTEP_DECLARE)
 #undef ASCENDSTEP_DECLARE
 
 // `dst = a + b` covers all of dst.
-#define ASCENDSTEP_OPERATOR(symbol, name) \
-    template <typename T> \
+#define ASCENDSTEP_OPERATOR(symbol, name)                                    \
+    template <typename T>                                                    \
     auto operator symbol(const LocalTensor<T>& a, const LocalTensor<T>& b) { \
-        return aicore::TensorExpression<T>{name<T>, a, b}; \
+        return aicore::TensorExpression<T>{name<T>, a, b};                   \
     }
 ASCENDSTEP_OPERATOR(+, Add)
 ASCENDSTEP_OPERATOR(-, Sub)

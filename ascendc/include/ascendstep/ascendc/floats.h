@@ -49,8 +49,9 @@ inline uint16_t FloatToBfloat16Bits(float value) {
 template <typename T>
 using IfNumber = std::enable_if_t<std::is_arithmetic_v<T> || std::is_enum_v<T>, bool>;
 
-// CANN's compiler refuses such a cast only where it survives optimisation, so here it is reported when it is reached.
-[[noreturn]] void RefuseBfloat16Cast();
+// CANN's compiler refuses such a cast only where it survives optimisation, so here it is reported when a kernel reaches
+// it. Host code may cast.
+void RefuseBfloat16Cast();
 
 }  // namespace ascendstep::aicore
 
@@ -60,7 +61,7 @@ struct half {
     half() = default;
     template <typename T, ascendstep::aicore::IfNumber<T> = true>
     half(T value) : bits(ascendstep::aicore::FloatToHalfBits(static_cast<float>(value))) {}
-    explicit half(const bfloat16_t&) { ascendstep::aicore::RefuseBfloat16Cast(); }
+    explicit half(const bfloat16_t& value);
     operator float() const { return ascendstep::aicore::HalfBitsToFloat(bits); }
 
     uint16_t bits;
@@ -70,8 +71,10 @@ struct bfloat16_t {
     bfloat16_t() = default;
     template <typename T, ascendstep::aicore::IfNumber<T> = true>
     bfloat16_t(T value) : bits(ascendstep::aicore::FloatToBfloat16Bits(static_cast<float>(value))) {}
-    explicit bfloat16_t(const half&) { ascendstep::aicore::RefuseBfloat16Cast(); }
-    operator float() const { ascendstep::aicore::RefuseBfloat16Cast(); }
+    explicit bfloat16_t(const half& value) : bfloat16_t(static_cast<float>(value)) {
+        ascendstep::aicore::RefuseBfloat16Cast();
+    }
+    operator float() const;
 
     uint16_t bits;
 };
@@ -85,3 +88,10 @@ inline float ToFloat(const bfloat16_t& value) { return ascendstep::aicore::BitCa
 inline bfloat16_t ToBfloat16(const float& value) { return value; }
 
 }  // namespace AscendC
+
+inline bfloat16_t::operator float() const {
+    ascendstep::aicore::RefuseBfloat16Cast();
+    return AscendC::ToFloat(*this);
+}
+
+inline half::half(const bfloat16_t& value) : half(static_cast<float>(value)) {}

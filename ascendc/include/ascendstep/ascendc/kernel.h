@@ -66,7 +66,7 @@ T TilingData(const void* tiling, ASCENDSTEP_CALLER) {
 
 #define GET_TILING_DATA_MEMBER(T, member, name, tiling) \
     [[maybe_unused]] auto name = ::ascendstep::aicore::TilingData<T>(tiling).member
-#define GET_TILING_DATA_PTR_WITH_STRUCT(T, name, tiling)               \
+#define GET_TILING_DATA_PTR_WITH_STRUCT(T, name, tiling)        \
     T name##Copy = ::ascendstep::aicore::TilingData<T>(tiling); \
     [[maybe_unused]] T* name = &name##Copy
 
@@ -80,7 +80,8 @@ T TilingData(const void* tiling, ASCENDSTEP_CALLER) {
 #define __NPU_ARCH__ 2201
 #endif
 
-// What ORIG_DTYPE_X and FORMAT_X are compared with in #if. They clash with ge::DataType, so only CPU debugging has them.
+// What ORIG_DTYPE_X and FORMAT_X are compared with in #if. They clash with ge::DataType, so only CPU debugging has
+// them.
 #ifdef ASCENDC_CPU_DEBUG
 #define DT_FLOAT 0
 #define DT_FLOAT16 1

@@ -40,7 +40,9 @@ struct Operand {
         return moved;
     }
 
-    Operand operator[](uint64_t offset) const { return At({place.address + offset * bytes, place.buffer, place.lease}); }
+    Operand operator[](uint64_t offset) const {
+        return At({place.address + offset * bytes, place.buffer, place.lease});
+    }
 
     Local place;
     Type type;

@@ -30,7 +30,7 @@ namespace AscendC {
     template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>                     \
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t dstShape[],       \
               const uint32_t srcShape[], const aicore::Scratch& scratch = {}, ASCENDSTEP_CALLER) {   \
-        ASCENDSTEP_EXPECT_TYPE(name, T, half, float, int8_t, uint8_t);                              \
+        ASCENDSTEP_EXPECT_TYPE(name, T, half, float, int8_t, uint8_t);                               \
         aicore::BroadcastMatrix({#name, caller}, dst, PlaceOf(src), aicore::ExtentOf<dim>(dstShape), \
                                 aicore::ExtentOf<dim>(srcShape), scratch);                           \
     }

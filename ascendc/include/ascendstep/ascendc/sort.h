@@ -9,7 +9,10 @@ namespace AscendC {
 struct MrgSort4Info {
     MrgSort4Info() = default;
     MrgSort4Info(const uint16_t lengths[4], bool stopsAtFirstEnd, uint16_t valid, uint16_t repeats)
-        : elementLengths{lengths[0], lengths[1], lengths[2], lengths[3]}, ifExhaustedSuspension(stopsAtFirstEnd), validBit(valid), repeatTimes(repeats) {}
+        : elementLengths{lengths[0], lengths[1], lengths[2], lengths[3]},
+          ifExhaustedSuspension(stopsAtFirstEnd),
+          validBit(valid),
+          repeatTimes(repeats) {}
 
     uint16_t elementLengths[4] = {};
     bool ifExhaustedSuspension = false;
@@ -20,7 +23,8 @@ struct MrgSort4Info {
 template <typename T>
 struct MrgSortSrcList {
     MrgSortSrcList() = default;
-    MrgSortSrcList(const LocalTensor<T>& first, const LocalTensor<T>& second, const LocalTensor<T>& third, const LocalTensor<T>& fourth)
+    MrgSortSrcList(const LocalTensor<T>& first, const LocalTensor<T>& second, const LocalTensor<T>& third,
+                   const LocalTensor<T>& fourth)
         : src1(first), src2(second), src3(third), src4(fourth) {}
 
     LocalTensor<T> src1, src2, src3, src4;
@@ -44,13 +48,15 @@ namespace AscendC {
 
 // Each repeat sorts 32 scores.
 template <typename T>
-void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, int32_t repeats, ASCENDSTEP_CALLER) {
+void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
+            int32_t repeats, ASCENDSTEP_CALLER) {
     ASCENDSTEP_EXPECT_TYPE(Sort32, T, half, float);
     aicore::SortGroups({"Sort32", caller}, dst, PlaceOf(scores), PlaceOf(indices), repeats);
 }
 
 template <typename T, bool isFullSort>
-void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& work, int32_t repeats, ASCENDSTEP_CALLER) {
+void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
+          const LocalTensor<T>& work, int32_t repeats, ASCENDSTEP_CALLER) {
     Sort32(dst, scores, indices, repeats, caller);
     if (isFullSort) aicore::MergeGroups({"Sort", caller}, dst, PlaceOf(work), repeats);
 }
@@ -58,11 +64,13 @@ void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTe
 template <typename T>
 void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& info, ASCENDSTEP_CALLER) {
     ASCENDSTEP_EXPECT_TYPE(MrgSort, T, half, float);
-    aicore::MergeLists({"MrgSort", caller}, dst, {PlaceOf(src.src1), PlaceOf(src.src2), PlaceOf(src.src3), PlaceOf(src.src4)}, info);
+    aicore::MergeLists({"MrgSort", caller}, dst,
+                       {PlaceOf(src.src1), PlaceOf(src.src2), PlaceOf(src.src3), PlaceOf(src.src4)}, info);
 }
 
 template <typename T, bool stopsAtFirstEnd = false>
-void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const uint16_t lengths[4], uint32_t merged[4], uint16_t valid, int32_t repeats, ASCENDSTEP_CALLER) {
+void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const uint16_t lengths[4], uint32_t merged[4],
+             uint16_t valid, int32_t repeats, ASCENDSTEP_CALLER) {
     MrgSort(dst, src, {lengths, stopsAtFirstEnd, valid, static_cast<uint16_t>(repeats)}, caller);
     for (int list = 0; stopsAtFirstEnd && list < 4; ++list) merged[list] = aicore::MergedFrom(list);
 }
@@ -82,7 +90,8 @@ void Concat(LocalTensor<T>& concat, const LocalTensor<T>& src, const LocalTensor
 
 // Each repeat takes 32 records apart.
 template <typename T>
-void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& records, int32_t repeats, ASCENDSTEP_CALLER) {
+void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& records,
+             int32_t repeats, ASCENDSTEP_CALLER) {
     const GatherMaskParams params(1, repeats, DEFAULT_REPEAT_STRIDE, 0);
     const uint8_t firstOfEach = sizeof(T) == 2 ? 3 : 1, oddWords = 2;
     uint64_t kept;

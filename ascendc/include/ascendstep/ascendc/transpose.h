@@ -10,7 +10,11 @@ inline constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
 struct TransDataTo5HDParams {
     TransDataTo5HDParams() = default;
     TransDataTo5HDParams(bool dstHigh, bool srcHigh, uint8_t repeats, uint16_t dstRepeat, uint16_t srcRepeat)
-        : dstHighHalf(dstHigh), srcHighHalf(srcHigh), repeatTimes(repeats), dstRepStride(dstRepeat), srcRepStride(srcRepeat) {}
+        : dstHighHalf(dstHigh),
+          srcHighHalf(srcHigh),
+          repeatTimes(repeats),
+          dstRepStride(dstRepeat),
+          srcRepStride(srcRepeat) {}
 
     bool dstHighHalf = false;
     bool srcHighHalf = false;
@@ -41,7 +45,8 @@ void TransposeBlocks(const Site& site, uint32_t elementBytes, const BlockList& d
                      const AscendC::TransDataTo5HDParams& params);
 
 template <typename T, typename List>
-void TransposeLists(const Caller& caller, const List& dst, const List& src, const AscendC::TransDataTo5HDParams& params) {
+void TransposeLists(const Caller& caller, const List& dst, const List& src,
+                    const AscendC::TransDataTo5HDParams& params) {
     ASCENDSTEP_EXPECT_TYPE(TransDataTo5HD, T, half, float, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t);
     const Site site{"TransDataTo5HD", caller};
     TransposeBlocks(site, sizeof(T), {site, dst}, {site, src}, params);
@@ -59,8 +64,9 @@ void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, ASCENDSTEP_
 }
 
 template <typename T>
-void TransDataTo5HD(const LocalTensor<T> (&dst)[NCHW_CONV_ADDR_LIST_SIZE], const LocalTensor<T> (&src)[NCHW_CONV_ADDR_LIST_SIZE],
-                    const TransDataTo5HDParams& params, ASCENDSTEP_CALLER) {
+void TransDataTo5HD(const LocalTensor<T> (&dst)[NCHW_CONV_ADDR_LIST_SIZE],
+                    const LocalTensor<T> (&src)[NCHW_CONV_ADDR_LIST_SIZE], const TransDataTo5HDParams& params,
+                    ASCENDSTEP_CALLER) {
     aicore::TransposeLists<T>(caller, dst, src, params);
 }
 
@@ -70,7 +76,8 @@ void TransDataTo5HD(uint64_t dst[], uint64_t src[], const TransDataTo5HDParams& 
 }
 
 template <typename T>
-void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src, const TransDataTo5HDParams& params, ASCENDSTEP_CALLER) {
+void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
+                    const TransDataTo5HDParams& params, ASCENDSTEP_CALLER) {
     aicore::TransposeLists<T>(caller, PlaceOf(dst), PlaceOf(src), params);
 }
 
