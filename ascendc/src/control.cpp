@@ -100,6 +100,7 @@ void InitSocState() {
     Core::Current().mask = {};
 }
 
+int64_t GetSystemCycle() { return ++Core::Current().cycleReads; }
 void SetDeqScale(half scale) { Core::Current().deqScale = scale; }
 void SetAtomicNone() { Core::Current().atomic.reset(); }
 void SetMaskCount() { Core::Current().mask.isCounter = true; }

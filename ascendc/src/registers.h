@@ -27,6 +27,7 @@ struct Registers {
     std::optional<half> deqScale;
     std::optional<uint64_t> accumulator;  // The bits of the last count-form ReduceSum, if they are defined.
     std::optional<uint64_t> padValue;
+    int64_t cycleReads = 0;
     std::array<uint16_t, 4> merged{};  // How many records the last MrgSort took from each list.
     Site lastScalar{"the start",
                     {"the kernel", 0}};  // It locates a fault in scalar code, which has no line of its own.

@@ -12,6 +12,7 @@ using AscendC::SELMODE;
 void ComputeFormula(const Site& site, Op op, const Lanes& lanes, const Operand& dst, Type source,
                     const Streams& streams, uint64_t scalar) {
     const Formula formula = FindFormula(op, dst.type, source);
+    if (!formula.loop && dst.bytes != sizeof(int32_t)) RefuseTypes(site, "int16_t, uint16_t");
     if (!formula.loop) {
         Fail(rule::kWrongOnChip, site, {"on 32-bit integers covers only half of the elements"},
              {"use ReinterpretCast<uint16_t>() and double the count"});

@@ -17,12 +17,8 @@ ABSENT_FROM_THE_CHIP = {
     "Sqrt(bf16, bf16, 8)": "Atlas A2 has Sqrt only for half, float",
     "And(f32, f32, f32, 8)": "Atlas A2 has And only for int16_t, uint16_t",
     "Duplicate(u8, uint8_t{0}, 8)": "Atlas A2 has Duplicate only for",
-    "Compare(u8, u32, u32, CMPMODE::EQ, 64)": "Atlas A2 has Compare only for",
-    "Select(u32, u8, u32, u32, SELMODE::VSEL_TENSOR_TENSOR_MODE, 8)": "Atlas A2 has Select only for half, float",
     "ReduceSum(u32, u32, u32, 8)": "Atlas A2 has ReduceSum only for half, float",
-    "Cast(f32, u32, RoundMode::CAST_RINT, 8)": "Atlas A2 has no Cast between these types",
     "PipeBarrier<PIPE_S>()": "Atlas A2 has no barrier on the scalar pipe",
-    "(void)static_cast<float>(bf16.GetValue(0))": "use AscendC::ToFloat",
 }
 
 LAUNCHER = """

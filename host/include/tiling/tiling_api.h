@@ -10,6 +10,7 @@
 #include "kernel_tiling/kernel_tiling.h"
 #include "register/tilingdata_base.h"
 #include "tiling/platform/platform_ascendc.h"
+#include "tiling/routine_tiling.h"
 
 namespace optiling {
 

@@ -19,7 +19,7 @@ COMMANDS = {
     "doctor": "what was found of CANN, NPUs and our operator package, and what to do next",
     "package": "build the operators with CANN, and install them for device npu",
     "config": "compiler flags to build a client or a kernel against the simulator",
-    "run": "run an unchanged torch_npu script on the simulator",
+    "run": "run an unchanged torch_npu script or .asc file on the simulator",
     "profile": "modelled time on the chip, pipe by pipe",
 }
 

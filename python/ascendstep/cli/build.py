@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 
 from ascendstep.cli import EXIT_OK
+from ascendstep.project import asc
 from ascendstep.project.build import Project
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("project", metavar="PROJECT", help="a folder with op_host/ and op_kernel/")
+    parser.add_argument("project", metavar="PROJECT", help="a folder with op_host/ and op_kernel/, or a .asc file")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.project.endswith(asc.SUFFIX):
+        print(asc.build(Path(arguments.project)))
+        return EXIT_OK
     project = Project(arguments.project)
     build = project.build()
     for definition in build.definitions.values():

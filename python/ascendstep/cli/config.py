@@ -8,6 +8,7 @@ import shlex
 from ascendstep import paths
 from ascendstep.cli import EXIT_OK
 from ascendstep.errors import ArgumentError
+from ascendstep.project.compiler import simulator_link_flags
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,12 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
         # Programs written for CANN test this macro to choose between tikicpulib.h and a launch on the chip.
         flags += [f"-I{paths.INCLUDE}", "-DASCENDC_CPU_DEBUG=1"]
     if arguments.libs:
-        # Without --no-as-needed, some linkers drop a library that is named before the sources.
-        keep = ["-Wl,--push-state,--no-as-needed", "-lascendstep_sim", "-Wl,--pop-state"]
-        flags += [f"-L{paths.LIB}", f"-Wl,-rpath,{paths.LIB}", *keep]
-        if blas := paths.find_blas():
-            # A library's dlopen searches the program's RPATH, but not the newer RUNPATH.
-            flags.append(f"-Wl,--disable-new-dtags,-rpath,{blas.parent}")
+        flags += simulator_link_flags()
     if not flags:
         raise ArgumentError("give --cflags, --libs or both")
     print(shlex.join(flags))

@@ -1,13 +1,15 @@
-"""`ascendstep run`: an unchanged torch_npu program, on the simulator."""
+"""`ascendstep run`: an unchanged torch_npu program or `.asc` file, on the simulator."""
 
 from __future__ import annotations
 
 import argparse
 import os
 import sys
+from pathlib import Path
 from typing import NoReturn
 
 from ascendstep.errors import ArgumentError
+from ascendstep.project import asc
 from ascendstep.project.build import PROJECTS_VARIABLE, TOOLKIT_SIMULATOR, Project
 from ascendstep.runtime.cann.package import SEARCH_PATH
 from ascendstep.torch_npu._placements import REPORT_VARIABLE
@@ -20,12 +22,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_project = "an operator project for aclnn.bind and torch_npu to find; may be repeated"
     parser.add_argument("--project", action="append", default=[], metavar="FOLDER", help=add_project)
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as `python -m` does")
-    parser.add_argument("script", nargs=argparse.REMAINDER, metavar="SCRIPT", help="the script, then its arguments")
+    parser.add_argument(
+        "script", nargs=argparse.REMAINDER, metavar="SCRIPT", help="a script or .asc file, and arguments"
+    )
 
 
 def run(arguments: argparse.Namespace) -> NoReturn:
     if not (arguments.module or arguments.script):
         raise ArgumentError("give a script, or -m and a module")
+    if not arguments.module and arguments.script[0].endswith(asc.SUFFIX):
+        executable = asc.build(Path(arguments.script[0]))
+        os.execv(executable, [executable, *arguments.script[1:]])
     # argparse ends a module's arguments at a `--`, and takes the rest for the script's.
     program = ["-m", *arguments.module, *arguments.script] if arguments.module else arguments.script
     variables = os.environ | environment()

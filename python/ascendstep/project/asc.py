@@ -5,16 +5,15 @@ from __future__ import annotations
 import os
 import re
 import shlex
-import subprocess
 from pathlib import Path
 
-from ascendstep.errors import ArgumentError
-from ascendstep.project import flags
+from ascendstep import paths
+from ascendstep.errors import ArgumentError, BuildError
+from ascendstep.project import compiler
 
 SUFFIX = ".asc"
 
-# CANN's compiler is a Clang, which accepts much that GCC by default does not.
-_LANGUAGE = ("-std=c++17", "-fpermissive", "-w", "-fno-strict-aliasing", "-fwrapv")
+_FLAGS = (f"-I{paths.INCLUDE}", "-D__NPU_ARCH__=2201", "-ffp-contract=off", "-fwrapv")
 _LITERAL = r"""(?:\bR"(?P<tag>\w*)\((?s:.*?)\)(?P=tag)"|"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]*|[^'\\\n])')"""
 _LAUNCH = re.compile(_LITERAL + r"|(?<!operator)<<<(?P<settings>[^;{}]*?)>>>(?=\s*\()")
 _MIXED = re.compile(r"\b__mix__\s*\(\s*(\d)\s*,\s*(\d)\s*\)([^;{]*)([;{])")
@@ -22,15 +21,26 @@ _NAME_BACKWARD = re.compile(r"\s*(?:\w+::)*\w+(?:::)?")
 _MAX_CALLEE = 4096
 
 
-def build(source: Path, program: Path) -> None:
-    """Compiles `source` for the simulator, as the executable `program`. `CXX` and `CXXFLAGS` apply."""
+def build(source: Path) -> Path:
+    """Returns the executable, which is in the cache. The variable `CXXFLAGS` adds flags, such as `-D`."""
     if not source.is_file():
         raise ArgumentError(f"{source} is not a file")
-    compiler = [*shlex.split(os.environ.get("CXX") or "c++"), *_LANGUAGE, *shlex.split(os.environ.get("CXXFLAGS", ""))]
-    # Preprocessing first brings in launches from headers and macros, and keeps every line's own number.
-    preprocess = ["-E", *flags.include(), "-D__NPU_ARCH__=2201", "-include", "cpu_debug_launch.h"]
-    text = _compile(source, [*compiler, *preprocess, "-xc++", os.path.join(os.curdir, source) if str(source).startswith("-") else str(source)])
-    _compile(source, [*compiler, "-xc++-cpp-output", "-", "-xnone", *flags.link(), "-o", str(program)], translate(text))
+    flags = [*_FLAGS, *shlex.split(os.environ.get("CXXFLAGS", ""))]
+    folder = compiler.cache_folder() / "programs" / compiler.digest(source.absolute(), Path.cwd())
+    program = folder / source.stem
+    with compiler.locked(folder / "all"):
+        # Preprocessing first brings in the launches of headers and macros, and marks each line's own number.
+        preprocess = [*flags, "-E", "-include", "cpu_debug_launch.h", "-xc++"]
+        preprocessed = compiler.compile_file(source, preprocess, folder / "preprocessed.ii")
+        translated = folder / f"{preprocessed.digest}.ii"
+        if not (translated.exists() and program.exists()):
+            program.unlink(missing_ok=True)
+            for old in folder.glob("?" * len(preprocessed.digest) + ".ii"):
+                old.unlink()
+            compiler.write_file(translated, translate(os.fsdecode(preprocessed.file.read_bytes())))
+            arguments = [*compiler.FLAGS, translated, *flags, *compiler.simulator_link_flags()]
+            compiler.run_compiler(arguments, program, "the compiler stopped")
+    return program
 
 
 def translate(text: str) -> str:
@@ -64,7 +74,7 @@ def _start_of_callee(text: str, end: int) -> int:
                 break
     name = _NAME_BACKWARD.match(backward, at)
     if not name:
-        raise ArgumentError(f"a launch names no kernel: {text[end:].partition(';')[0]}")
+        raise BuildError(f"a launch names no kernel: {text[end:].partition(';')[0]}")
     return end - name.end()
 
 
@@ -74,10 +84,3 @@ def _declare_type(match: re.Match[str]) -> str:
         return signature + end
     kind = "MIX_AIV_1_0" if matrix_cores == "0" else f"MIX_AIC_1_{vector_cores}"
     return f"{signature}{{ ::ascendstep::aicore::DeclareKernelType(KERNEL_TYPE_{kind});"
-
-
-def _compile(source: Path, command: list[str], text: str = "") -> str:
-    result = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", errors="surrogateescape")
-    if result.returncode != 0:
-        raise ArgumentError(f"{source} does not compile:\n{result.stderr.rstrip()}")
-    return result.stdout

@@ -108,6 +108,17 @@ def link_arguments(objects: Sequence[Path], runtime: Path) -> list[str | Path]:
     return ["-shared", *objects, "-Wl,--no-as-needed", runtime, *options]
 
 
+def simulator_link_flags() -> list[str]:
+    """Returns the flags for a program that uses the simulator."""
+    # Without --no-as-needed, some linkers drop a library that is named before the sources.
+    keep = ["-Wl,--push-state,--no-as-needed", "-lascendstep_sim", "-Wl,--pop-state"]
+    flags = [f"-L{paths.LIB}", f"-Wl,-rpath,{paths.LIB}", *keep]
+    if blas := paths.find_blas():
+        # A library's dlopen searches the program's RPATH, but not the newer RUNPATH.
+        flags.append(f"-Wl,--disable-new-dtags,-rpath,{blas.parent}")
+    return flags
+
+
 def undefined_symbols(arguments: Sequence[str | Path], output: Path) -> list[str]:
     """Links, and returns the symbols that nothing defines. With none, and no other error, `output` is made."""
     log = _run([*arguments, "-Wl,--no-demangle", "-o", output], output)

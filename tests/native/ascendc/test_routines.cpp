@@ -20,7 +20,8 @@ void CheckClose(const LocalTensor<T>& tensor, uint32_t count, Expected expected)
     const double tolerance = sizeof(T) == 2 ? 1e-3 : 2e-6;
     for (uint32_t i = 0; i < count; ++i) {
         const double wanted = expected(i), error = std::abs(ValueAt(tensor, i) - wanted);
-        if (!(error <= tolerance * std::max(1.0, std::abs(wanted)))) CHECK_EQ(static_cast<double>(ValueAt(tensor, i)), wanted);
+        if (!(error <= tolerance * std::max(1.0, std::abs(wanted))))
+            CHECK_EQ(static_cast<double>(ValueAt(tensor, i)), wanted);
     }
 }
 
@@ -34,11 +35,11 @@ void CheckElementwise(Bench& k) {
     constexpr uint32_t n = 73;
     const auto other = [](uint32_t i) { return (i % 7 + 1) / 8.0; };
     const LocalTensor<T> x = Filled<T>(k, n, Sample), y = Filled<T>(k, n, other), z = k.Buffer<T>(n);
-#define CHECK_CALL(call, formula)                       \
-    call;                                               \
-    CheckClose(z, n, [&](uint32_t i) {                  \
+#define CHECK_CALL(call, formula)                                  \
+    call;                                                          \
+    CheckClose(z, n, [&](uint32_t i) {                             \
         [[maybe_unused]] const double a = Sample(i), b = other(i); \
-        return formula;                                 \
+        return formula;                                            \
     })
     CHECK_CALL(Floor(z, x, n), std::floor(a));
     CHECK_CALL(Ceil(z, x, n), std::ceil(a));
@@ -219,7 +220,8 @@ CLEAN(TransDataTo5HDOfFloats) {
 }
 
 TWINS(TransDataTo5HDOfBytes, "uninitialised", "GetValue") {
-    const LocalTensor<uint8_t> x = Filled<uint8_t>(k, 512, [](uint32_t i) { return i % 251; }), z = k.Buffer<uint8_t>(544);
+    const LocalTensor<uint8_t> x = Filled<uint8_t>(k, 512, [](uint32_t i) { return i % 251; }),
+                               z = k.Buffer<uint8_t>(544);
     LocalTensor<uint8_t> from[16], to[16];
     for (int i = 0; i < 16; ++i) from[i] = x[32 * i], to[i] = z[32 * i];
     // A lone repeat starts one stride in.

@@ -35,9 +35,9 @@ struct Caller {
 };
 
 // A function pointer has no default arguments, so a call has a second overload for kernels that take its address.
-// That one has a Count of CANN's own type, and being the less specialised it is never chosen for a direct call.
-template <typename Count, typename Exact>
-using ForPointer = std::enable_if_t<std::is_same_v<Count, Exact>, bool>;
+// That one returns Void, which a pointer's type supplies and a direct call cannot.
+template <typename Void>
+using ForPointer = std::enable_if_t<std::is_void_v<Void>, bool>;
 inline constexpr Caller kThroughPointer{"a function pointer", 0};
 
 #define ASCENDSTEP_CALLER ::ascendstep::aicore::Caller caller = ::ascendstep::aicore::Caller::Here()

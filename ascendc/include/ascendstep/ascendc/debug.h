@@ -33,8 +33,8 @@ struct Printed {
 };
 
 int Print(const char* format, std::initializer_list<Printed> arguments);
-[[noreturn]] void FailAssertion(const Caller& caller, const char* condition, const char* format,
-                                std::initializer_list<Printed> arguments);
+[[noreturn]] void FailAssertion(const Caller& caller, const char* condition, const char* format = "",
+                                std::initializer_list<Printed> arguments = {});
 
 struct Assertion {
     template <typename Condition, typename... Arguments>

@@ -25,48 +25,55 @@ struct TensorExpression {
 }  // namespace ascendstep::aicore
 
 // The source type is U, which is T itself unless EXTRA declares it.
-#define ASCENDSTEP_TWO_SOURCES(name, EXTRA, U, check)                                                                  \
-    template <typename T EXTRA()>                                                                                      \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, int32_t count,        \
-              ASCENDSTEP_CALLER) {                                                                                     \
-        check;                                                                                                         \
-        ASCENDSTEP_TRY_SIMD(Compute<aicore::Op::k##name>(count, dst, src0, src1));                                     \
-        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Count(count), dst, src0, src1);           \
-    }                                                                                                                  \
-    template <typename T EXTRA(), bool isSetMask = true>                                                               \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, aicore::Mask mask,    \
-              int64_t repeats, const BinaryRepeatParams& params, ASCENDSTEP_CALLER) {                                  \
-        check;                                                                                                         \
-        ASCENDSTEP_TRY_SIMD(ComputeRepeat<aicore::Op::k##name>(aicore::Lanes::Repeat(mask, repeats, isSetMask),        \
-                                                               params, dst, src0, src1));                              \
-        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Repeat(mask, repeats, isSetMask),         \
-                        ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src0), ASCENDSTEP_STRIDED(src1));                  \
-    }                                                                                                                  \
-    template <typename T EXTRA(), typename Count, aicore::ForPointer<Count, int32_t> = true>                           \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, const Count& count) { \
-        name(dst, src0, src1, count, aicore::kThroughPointer);                                                         \
-    }
-
-#define ASCENDSTEP_SOURCE_AND_SCALAR(name, EXTRA, U, check)                                                         \
-    template <typename T EXTRA(), bool isSetMask = true>                                                            \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, int32_t count,                 \
+#define ASCENDSTEP_TWO_SOURCES(name, EXTRA, U, check)                                                               \
+    template <typename T EXTRA()>                                                                                   \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, int32_t count,     \
               ASCENDSTEP_CALLER) {                                                                                  \
         check;                                                                                                      \
-        ASCENDSTEP_TRY_SIMD(Compute<aicore::Op::k##name>(isSetMask ? count : 0, dst, src, scalar));                 \
-        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Count(count, isSetMask), dst, src,     \
-                        aicore::BitsOf(scalar));                                                                    \
+        ASCENDSTEP_TRY_SIMD(Compute<aicore::Op::k##name>(count, dst, src0, src1));                                  \
+        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Count(count), dst, src0, src1);        \
     }                                                                                                               \
     template <typename T EXTRA(), bool isSetMask = true>                                                            \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, aicore::Mask mask,             \
-              int64_t repeats, const UnaryRepeatParams& params, ASCENDSTEP_CALLER) {                                \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, aicore::Mask mask, \
+              int64_t repeats, const BinaryRepeatParams& params, ASCENDSTEP_CALLER) {                               \
         check;                                                                                                      \
+        ASCENDSTEP_TRY_SIMD(ComputeRepeat<aicore::Op::k##name>(aicore::Lanes::Repeat(mask, repeats, isSetMask),     \
+                                                               params, dst, src0, src1));                           \
         aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Repeat(mask, repeats, isSetMask),      \
-                        ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src), aicore::BitsOf(scalar));                  \
+                        ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src0), ASCENDSTEP_STRIDED(src1));               \
     }                                                                                                               \
-    template <typename T EXTRA(), bool isSetMask = true, typename Count, aicore::ForPointer<Count, int32_t> = true> \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, const Count& count) {          \
+    template <typename T EXTRA(), typename Void, aicore::ForPointer<Void> = true>                                   \
+    Void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,                    \
+              const int32_t& count) {                                                                               \
+        name(dst, src0, src1, count, aicore::kThroughPointer);                                                      \
+    }                                                                                                               \
+    template <typename T EXTRA(), bool isSetMask = true, typename Void, aicore::ForPointer<Void> = true>            \
+    Void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, uint64_t mask,     \
+              uint8_t repeats, const BinaryRepeatParams& params) {                                                  \
         static_assert(isSetMask, "The simulator takes the address only of a call that sets the mask");              \
-        name(dst, src, scalar, count, aicore::kThroughPointer);                                                     \
+        name(dst, src0, src1, mask, repeats, params, aicore::kThroughPointer);                                      \
+    }
+
+#define ASCENDSTEP_SOURCE_AND_SCALAR(name, EXTRA, U, check)                                                     \
+    template <typename T EXTRA(), bool isSetMask = true>                                                        \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, int32_t count,             \
+              ASCENDSTEP_CALLER) {                                                                              \
+        check;                                                                                                  \
+        ASCENDSTEP_TRY_SIMD(Compute<aicore::Op::k##name>(isSetMask ? count : 0, dst, src, scalar));             \
+        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Count(count, isSetMask), dst, src, \
+                        aicore::BitsOf(scalar));                                                                \
+    }                                                                                                           \
+    template <typename T EXTRA(), bool isSetMask = true>                                                        \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, aicore::Mask mask,         \
+              int64_t repeats, const UnaryRepeatParams& params, ASCENDSTEP_CALLER) {                            \
+        check;                                                                                                  \
+        aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Repeat(mask, repeats, isSetMask),  \
+                        ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src), aicore::BitsOf(scalar));              \
+    }                                                                                                           \
+    template <typename T EXTRA(), bool isSetMask = true, typename Void, aicore::ForPointer<Void> = true>        \
+    Void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, const int32_t& count) {    \
+        static_assert(isSetMask, "The simulator takes the address only of a call that sets the mask");          \
+        name(dst, src, scalar, count, aicore::kThroughPointer);                                                 \
     }
 
 #define ASCENDSTEP_FORM_UNARY(name, ...)                                                                       \
@@ -83,31 +90,31 @@ struct TensorExpression {
         aicore::Compute({#name, caller}, aicore::Op::k##name, aicore::Lanes::Repeat(mask, repeats, isSetMask), \
                         ASCENDSTEP_STRIDED(dst), ASCENDSTEP_STRIDED(src));                                     \
     }                                                                                                          \
-    template <typename T, typename Count, aicore::ForPointer<Count, int32_t> = true>                           \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Count& count) {                      \
+    template <typename T, typename Void, aicore::ForPointer<Void> = true>                                      \
+    Void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {                    \
         name(dst, src, count, aicore::kThroughPointer);                                                        \
     }
 
 // On the chip, a routine of many instructions. With no count it covers all of `whole`. INPUTS() declares what lies
 // between dst and the scratch, and INPUTS_NAMES() passes it on.
-#define ASCENDSTEP_ROUTINE(name, id, INPUTS, whole, ...)                                                          \
-    template <typename T, bool isReuseSource = false>                                                             \
-    void name(const LocalTensor<T>& dst, INPUTS(), const aicore::Scratch& scratch, uint32_t count,                \
-              ASCENDSTEP_CALLER) {                                                                                \
-        ASCENDSTEP_EXPECT_TYPE(name, T, __VA_ARGS__);                                                             \
-        aicore::ComputeRoutine({#name, caller}, id, count, dst, INPUTS##_SOURCES(), scratch);                     \
-    }                                                                                                             \
-    template <typename T, bool isReuseSource = false>                                                             \
-    void name(const LocalTensor<T>& dst, INPUTS(), uint32_t count, ASCENDSTEP_CALLER) {                           \
-        name<T>(dst, INPUTS##_NAMES(), aicore::Scratch{}, count, caller);                                         \
-    }                                                                                                             \
-    template <typename T, bool isReuseSource = false>                                                             \
-    void name(const LocalTensor<T>& dst, INPUTS(), const aicore::Scratch& scratch = {}, ASCENDSTEP_CALLER) {      \
-        name<T>(dst, INPUTS##_NAMES(), scratch, whole.GetSize(), caller);                                         \
-    }                                                                                                             \
-    template <typename T, bool isReuseSource = false, typename Count, aicore::ForPointer<Count, uint32_t> = true> \
-    void name(const LocalTensor<T>& dst, INPUTS(), Count count) {                                                 \
-        name<T>(dst, INPUTS##_NAMES(), count, aicore::kThroughPointer);                                           \
+#define ASCENDSTEP_ROUTINE(name, id, INPUTS, whole, ...)                                                     \
+    template <typename T, bool isReuseSource = false>                                                        \
+    void name(const LocalTensor<T>& dst, INPUTS(), const aicore::Scratch& scratch, uint32_t count,           \
+              ASCENDSTEP_CALLER) {                                                                           \
+        ASCENDSTEP_EXPECT_TYPE(name, T, __VA_ARGS__);                                                        \
+        aicore::ComputeRoutine({#name, caller}, id, count, dst, INPUTS##_SOURCES(), scratch);                \
+    }                                                                                                        \
+    template <typename T, bool isReuseSource = false>                                                        \
+    void name(const LocalTensor<T>& dst, INPUTS(), uint32_t count, ASCENDSTEP_CALLER) {                      \
+        name<T>(dst, INPUTS##_NAMES(), aicore::Scratch{}, count, caller);                                    \
+    }                                                                                                        \
+    template <typename T, bool isReuseSource = false>                                                        \
+    void name(const LocalTensor<T>& dst, INPUTS(), const aicore::Scratch& scratch = {}, ASCENDSTEP_CALLER) { \
+        name<T>(dst, INPUTS##_NAMES(), scratch, whole.GetSize(), caller);                                    \
+    }                                                                                                        \
+    template <typename T, bool isReuseSource = false, typename Void, aicore::ForPointer<Void> = true>        \
+    Void name(const LocalTensor<T>& dst, INPUTS(), uint32_t count) {                                         \
+        name<T>(dst, INPUTS##_NAMES(), count, aicore::kThroughPointer);                                      \
     }
 
 #define ASCENDSTEP_ONE_TENSOR() const LocalTensor<T>& src
@@ -137,11 +144,10 @@ struct TensorExpression {
     ASCENDSTEP_TWO_SOURCES(name, ASCENDSTEP_TWO_TYPES, U, ASCENDSTEP_REQUIRE_WIDENING(name, __VA_ARGS__))
 #define ASCENDSTEP_FORM_WIDE_SCALAR(name, ...) \
     ASCENDSTEP_SOURCE_AND_SCALAR(name, ASCENDSTEP_TWO_TYPES, U, ASCENDSTEP_REQUIRE_WIDENING(name, __VA_ARGS__))
-// 32-bit integers compile, as they do with CANN, and are reported when the call runs.
-#define ASCENDSTEP_FORM_BITWISE(name, ...)                                         \
-    ASCENDSTEP_TWO_SOURCES(name, ASCENDSTEP_ONE_TYPE, T,                           \
-                           if constexpr (!std::is_integral_v<T> || sizeof(T) != 4) \
-                               ASCENDSTEP_REQUIRE_TYPE(name, T, __VA_ARGS__))
+// Other integers compile, as they do with CANN, and are reported when the call runs.
+#define ASCENDSTEP_FORM_BITWISE(name, ...)               \
+    ASCENDSTEP_TWO_SOURCES(name, ASCENDSTEP_ONE_TYPE, T, \
+                           if constexpr (!std::is_integral_v<T>) ASCENDSTEP_REQUIRE_TYPE(name, T, __VA_ARGS__))
 
 namespace AscendC {
 

@@ -7,6 +7,17 @@
 
 namespace ascendstep::aicore {
 
+// Kernels declare constants of type half, which GCC can evaluate from version 11 on.
+#if __GNUC__ >= 11 || defined(__clang__)
+#define ASCENDSTEP_CONSTEXPR constexpr
+
+template <typename To, typename From>
+constexpr To BitCast(const From& from) {
+    return __builtin_bit_cast(To, from);
+}
+#else
+#define ASCENDSTEP_CONSTEXPR inline
+
 template <typename To, typename From>
 inline To BitCast(const From& from) {
     static_assert(sizeof(To) == sizeof(From));
@@ -14,11 +25,12 @@ inline To BitCast(const From& from) {
     std::memcpy(static_cast<void*>(&to), &from, sizeof(to));
     return to;
 }
+#endif
 
 inline constexpr uint32_t kFloatInfinity = 0x7F800000;
 inline constexpr uint32_t kHalfToFloatBias = (127 - 15) << 23;
 
-inline float HalfBitsToFloat(uint16_t bits) {
+ASCENDSTEP_CONSTEXPR float HalfBitsToFloat(uint16_t bits) {
     const uint32_t shifted = (bits & 0x7FFFu) << 13;
     const uint32_t exponent = bits & 0x7C00u;
     const uint32_t normal = shifted + (exponent == 0x7C00u ? 2 * kHalfToFloatBias : kHalfToFloatBias);
@@ -27,7 +39,7 @@ inline float HalfBitsToFloat(uint16_t bits) {
     return BitCast<float>(magnitude | (bits & 0x8000u) << 16);
 }
 
-inline uint16_t FloatToHalfBits(float value) {
+ASCENDSTEP_CONSTEXPR uint16_t FloatToHalfBits(float value) {
     const uint32_t bits = BitCast<uint32_t>(value);
     const uint32_t magnitude = bits & 0x7FFFFFFF;
     const uint32_t normal = (magnitude - kHalfToFloatBias + 0xFFF + (magnitude >> 13 & 1)) >> 13;
@@ -39,7 +51,7 @@ inline uint16_t FloatToHalfBits(float value) {
     return static_cast<uint16_t>(result | (bits >> 16 & 0x8000));
 }
 
-inline uint16_t FloatToBfloat16Bits(float value) {
+ASCENDSTEP_CONSTEXPR uint16_t FloatToBfloat16Bits(float value) {
     const uint32_t bits = BitCast<uint32_t>(value);
     const uint32_t rounded = bits + 0x7FFF + (bits >> 16 & 1);
     const bool isNan = (bits & 0x7FFFFFFF) > kFloatInfinity;
@@ -60,9 +72,9 @@ struct bfloat16_t;
 struct half {
     half() = default;
     template <typename T, ascendstep::aicore::IfNumber<T> = true>
-    half(T value) : bits(ascendstep::aicore::FloatToHalfBits(static_cast<float>(value))) {}
+    ASCENDSTEP_CONSTEXPR half(T value) : bits(ascendstep::aicore::FloatToHalfBits(static_cast<float>(value))) {}
     explicit half(const bfloat16_t& value);
-    operator float() const { return ascendstep::aicore::HalfBitsToFloat(bits); }
+    ASCENDSTEP_CONSTEXPR operator float() const { return ascendstep::aicore::HalfBitsToFloat(bits); }
 
     uint16_t bits;
 };
@@ -70,7 +82,8 @@ struct half {
 struct bfloat16_t {
     bfloat16_t() = default;
     template <typename T, ascendstep::aicore::IfNumber<T> = true>
-    bfloat16_t(T value) : bits(ascendstep::aicore::FloatToBfloat16Bits(static_cast<float>(value))) {}
+    ASCENDSTEP_CONSTEXPR bfloat16_t(T value)
+        : bits(ascendstep::aicore::FloatToBfloat16Bits(static_cast<float>(value))) {}
     explicit bfloat16_t(const half& value) : bfloat16_t(static_cast<float>(value)) {
         ascendstep::aicore::RefuseBfloat16Cast();
     }

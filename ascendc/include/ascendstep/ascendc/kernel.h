@@ -53,6 +53,8 @@ T TilingData(const void* tiling, ASCENDSTEP_CALLER) {
 // These two speak to the build.
 #define REGISTER_TILING_FOR_TILINGKEY(condition, T)
 #define REGISTER_NONE_TILING
+
+#define __tiling_data_ptr__
 #define REGISTER_TILING_DEFAULT(T) using AscendstepTilingData [[maybe_unused]] = T
 
 // Test programs written for CANN's CPU debugging bring their own versions of these two.
@@ -78,6 +80,11 @@ T TilingData(const void* tiling, ASCENDSTEP_CALLER) {
 // CANN 9 names the chip so, and kernels written for it compile to nothing without.
 #if defined(ASCENDC_CPU_DEBUG) && !defined(__NPU_ARCH__)
 #define __NPU_ARCH__ 2201
+#endif
+
+// It is the name of a built-in type of CANN's compiler, and of GCC 13's own headers.
+#ifdef ASCENDC_CPU_DEBUG
+#define __bf16 bfloat16_t
 #endif
 
 // What ORIG_DTYPE_X and FORMAT_X are compared with in #if. They clash with ge::DataType, so only CPU debugging has
@@ -128,6 +135,8 @@ inline int64_t GetSubBlockNum() { return GetTaskRation(); }
 GM_ADDR GetSysWorkSpacePtr();
 GM_ADDR GetUserWorkspace(GM_ADDR workspace);
 void InitSocState();
+// It only counts its own calls. `ascendstep profile` models time.
+int64_t GetSystemCycle();
 
 // Every launch has its system workspace set already.
 inline void SetSysWorkspace(GM_ADDR) {}

@@ -56,6 +56,19 @@ QueueCounts CountBuffers(const Site& site, QueueId queue);
 
 namespace AscendC {
 
+// A queue may be told its sizes in advance, which only makes the chip's scalar code shorter.
+struct TQueConfig {
+    bool nd2nz = false;
+    bool nz2nd = false;
+    bool scmBlockGroup = false;
+    uint32_t bufferLen = 0;
+    uint32_t bufferNumber = 0;
+    uint32_t consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false;
+    bool enableLoopQueue = false;
+};
+
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
 public:
@@ -146,6 +159,11 @@ public:
     TPipe(const TPipe&) = delete;
     TPipe& operator=(const TPipe&) = delete;
     ~TPipe() { aicore::ClosePipe({"~TPipe", madeAt_}, this); }
+
+    void Init(ASCENDSTEP_CALLER) {
+        if (aicore::CurrentPipe() != this) aicore::OpenPipe({"Init", caller}, this);
+        Reset(caller);
+    }
 
     void Destroy(ASCENDSTEP_CALLER) { aicore::ClosePipe({"Destroy", caller}, this); }
     void Reset(ASCENDSTEP_CALLER) { aicore::ResetPipe({"Reset", caller}); }

@@ -84,4 +84,13 @@ To ScalarCast(From value, ASCENDSTEP_CALLER) {
     return result;
 }
 
+// CANN 9's names for ScalarCast, ToFloat and ToBfloat16.
+template <typename From, typename To, RoundMode mode>
+To Cast(From value, ASCENDSTEP_CALLER) {
+    return ScalarCast<From, To, mode>(value, caller);
+}
+
+inline float Cast(const bfloat16_t& value) { return ToFloat(value); }
+inline bfloat16_t Cast(const float& value) { return ToBfloat16(value); }
+
 }  // namespace AscendC

@@ -34,6 +34,10 @@ template <typename Tensor>
 struct Element {
     using T = typename Tensor::PrimType;
     operator T() const { return tensor.GetValue(index.value, index.from); }
+    template <typename U, std::enable_if_t<std::is_arithmetic_v<U> && std::is_class_v<T>, bool> = true>
+    explicit operator U() const {
+        return static_cast<U>(tensor.GetValue(index.value, index.from));
+    }
     void operator=(T value) { tensor.SetValue(index.value, value, index.from); }
     void operator=(const Element& other) { *this = static_cast<T>(other); }
     void operator+=(T value) { *this = static_cast<T>(*this) + value; }

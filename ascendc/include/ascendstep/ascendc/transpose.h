@@ -75,6 +75,15 @@ void TransDataTo5HD(uint64_t dst[], uint64_t src[], const TransDataTo5HDParams& 
     aicore::TransposeLists<T>(caller, dst, src, params);
 }
 
+// Not in CANN's documents, but used by its own kernels.
+template <typename T>
+void TransDataTo5HDImpl(T* dst[], T* src[], const TransDataTo5HDParams& params, ASCENDSTEP_CALLER) {
+    uint64_t to[NCHW_CONV_ADDR_LIST_SIZE], from[NCHW_CONV_ADDR_LIST_SIZE];
+    std::memcpy(to, dst, sizeof(to));
+    std::memcpy(from, src, sizeof(from));
+    TransDataTo5HD<T>(to, from, params, caller);
+}
+
 template <typename T>
 void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
                     const TransDataTo5HDParams& params, ASCENDSTEP_CALLER) {

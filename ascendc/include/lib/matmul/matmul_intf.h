@@ -111,7 +111,7 @@ public:
     void IterateAll(const GlobalTensor<Output>& gm, uint8_t enAtomic = 0, bool enSequentialWrite = false,
                     ASCENDSTEP_CALLER) {
         static_assert(sync, "The simulator has only the synchronous IterateAll");
-        if (enSequentialWrite) aicore::FailAssertion("!enSequentialWrite, which the simulator needs,", caller);
+        if (enSequentialWrite) aicore::FailAssertion(caller, "!enSequentialWrite, which the simulator needs,");
         object_.c.place = PlaceOf(gm);
         aicore::SendProduct({"IterateAll", caller}, object_, enAtomic);
     }
