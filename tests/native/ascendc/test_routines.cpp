@@ -23,6 +23,7 @@ void CheckClose(const LocalTensor<T>& tensor, uint32_t count, Expected expected)
         if (!(error <= tolerance * std::max(1.0, std::abs(wanted))))
             CHECK_EQ(static_cast<double>(ValueAt(tensor, i)), wanted);
     }
+    PipeBarrier<PIPE_ALL>();
 }
 
 // Eighths from -4.5 to 4.5, in no order. A half holds them exactly.
@@ -184,7 +185,7 @@ TWINS(RoutineRacesWithItsInput, "pipe-race", "Gelu reads") {
     Gelu(k.b, k.a, kCount);
 }
 
-TWINS(RoutineKeepsItsScratchToTheEnd, "pipe-race", "Floor writes") {
+TWINS(RoutineKeepsItsScratchToTheEnd, "pipe-race", "V_MTE2") {
     k.Load();
     Floor(k.b, k.a, k.c.ReinterpretCast<uint8_t>(), kCount);
     if (!faulty) Sync<HardEvent::V_MTE2>();
@@ -245,7 +246,7 @@ TWINS(CallThroughAPointer, "pipe-race", "a function pointer: Mul reads") {
     DataCopy(k.a, k.x, kCount);
     if (!faulty) Sync<HardEvent::MTE2_V>();
     CallBinary<Mul>(k);
-    CHECK_EQ(ValueAt(k.b, 7), 49.0f);
+    CheckClose(k.b, 8, [](uint32_t i) { return i * i; });
     void (*const routine)(const LocalTensor<float>&, const LocalTensor<float>&, uint32_t) = Cos<float, false>;
     routine(k.b, k.a, 8);
     CHECK_EQ(ValueAt(k.b, 0), 1.0f);
