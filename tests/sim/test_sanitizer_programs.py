@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 from pathlib import Path
 
@@ -91,14 +92,13 @@ def test_what_the_chip_lacks_does_not_compile(compile_with):
         assert any(message in error for error in errors), message
 
 
-@pytest.mark.parametrize(
-    ("source", "pattern"),
-    [
-        ("ascendc/src/report.h", r'char k\w+\[\] = "(.*)"'),
-        ("ascendc/include/ascendstep/ascendc/instructions.h", r" X\((\w+),"),
-    ],
-)
-def test_page_names_every_rule_and_instruction(source, pattern):
-    names = re.findall(pattern, (ROOT / source).read_text())
+def test_page_names_every_rule():
+    names = re.findall(r'char k\w+\[\] = "(.*)"', (ROOT / "ascendc/src/report.h").read_text())
     assert names
     assert [name for name in names if f"`{name}`" not in PAGE] == []
+
+
+def test_page_has_the_generated_table_of_calls():
+    table = runpy.run_path(str(ROOT / "scripts/coverage_table.py"))["table"]()
+    assert all(f"`{name}`" in table for name in ("Add", "Floor", "LocalTensor", "TQue", "ListTensorDesc"))
+    assert table in PAGE, "run scripts/coverage_table.py"

@@ -97,6 +97,18 @@ void Reductions(float* in, float* out, const TCubeTiling&) {
     STEP(ReduceSum(t.z.ReinterpretCast<half>(), halves, t.work.ReinterpretCast<half>(), 900));
 }
 
+void Routines(float* in, float* out, const TCubeTiling&) {
+    Tiles t(in, out);
+    STEP(Gelu(t.z, t.x, 301));
+    STEP(Power(t.z, 2.0f, t.x, 77));
+    STEP(Sum(t.z, t.x, {3, 136, 131}));
+    STEP(SoftMax(t.z, t.x, SoftMaxTiling{}, {3, 72, 3, 70}));
+    STEP(Sort<float, true>(t.z, t.x, t.y.ReinterpretCast<uint32_t>(), t.work, 5));
+    uint64_t from[16], to[16];
+    for (int i = 0; i < 16; ++i) from[i] = t.x[16 * i].GetPhyAddr(), to[i] = t.z[8 * i].GetPhyAddr();
+    STEP(TransDataTo5HD<float>(to, from, {false, false, 2, 16, 1}));
+}
+
 void CopiesAndQueues(float* in, float* out, const TCubeTiling&) {
     Tiles t(in, out);
     STEP(DataCopyPad(t.z, t.in[1], {7, 20, 8, 1, 0}, {true, 2, 3, 9.0f}));
@@ -145,5 +157,6 @@ void Products(float* in, float* out, const TCubeTiling& tiling) {
 
 const std::vector<TwinKernel> TWIN_KERNELS{{"Lanewise", twins::Lanewise},
                                            {"Reductions", twins::Reductions},
+                                           {"Routines", twins::Routines},
                                            {"CopiesAndQueues", twins::CopiesAndQueues},
                                            {"Products", twins::Products, true}};
