@@ -12,8 +12,10 @@ thread_local Core* current = nullptr;
 
 // Cores that run on one thread share it. It is never cleared: Core::undefined keeps what it held from being seen.
 uint8_t* ThreadsUnifiedBuffer() {
-    thread_local const std::unique_ptr<uint8_t[]> memory(new uint8_t[kRoutineMemory.end]);
-    return memory.get();
+    // A kernel may test the alignment of what GetPhyAddr gives.
+    constexpr uintptr_t kAlignment = 64 * 1024;
+    thread_local const std::unique_ptr<uint8_t[]> memory(new uint8_t[kRoutineMemory.end + kAlignment]);
+    return HostPointer(DivideUp(reinterpret_cast<uintptr_t>(memory.get()), kAlignment) * kAlignment);
 }
 
 [[noreturn]] void FailSharedScratch(const Site& select, const Site& user) {

@@ -94,10 +94,13 @@ ASCENDSTEP_REDUCE_AXIS(ReduceMax, kMax, half, float)
 ASCENDSTEP_REDUCE_AXIS(ReduceMin, kMin, half, float)
 #undef ASCENDSTEP_REDUCE_AXIS
 
+enum class CumSumAlgorithm { CUMSUM_ALGORITHM_LINEBYLINE };
+
 struct CumSumConfig {
     bool isLastAxis = true;
     bool isReuseSource = false;
     bool outputLastRow = false;
+    CumSumAlgorithm algorithm = CumSumAlgorithm::CUMSUM_ALGORITHM_LINEBYLINE;
 };
 
 struct CumSumInfo {

@@ -55,7 +55,7 @@ enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
 enum class CacheRwMode { READ = 1, WRITE, RW };
 enum class CacheLine { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst { CACHELINE_ALL, CACHELINE_OUT = 2 };
-enum class DataFormat : uint8_t { ND };
+enum class DataFormat : uint8_t { ND, NZ };
 
 inline constexpr int32_t K_MAX_DIM = 8;
 
