@@ -1,6 +1,7 @@
 // The bounds-checked C functions that host code uses.
 #pragma once
 
+#include <cstdarg>
 #include <cstdio>
 #include <cstring>
 
@@ -36,14 +37,22 @@ inline errno_t strcat_s(char* to, size_t room, const char* from) {
     return strcpy_s(to + used, room - used, from);
 }
 
-// Returns the length, or -1 if the text does not fit.
-template <typename... Values>
-int sprintf_s(char* to, size_t room, const char* format, Values... values) {
-    const int length = std::snprintf(to, room, format, values...);
+// Each returns the length, or -1 if the text does not fit.
+inline int vsnprintf_s(char* to, size_t room, size_t limit, const char* format, va_list values) {
+    if (limit < room) room = limit + 1;
+    const int length = std::vsnprintf(to, room, format, values);
     return static_cast<size_t>(length) < room ? length : -1;
 }
 
+inline int snprintf_s(char* to, size_t room, size_t limit, const char* format, ...) {
+    va_list values;
+    va_start(values, format);
+    const int length = vsnprintf_s(to, room, limit, format, values);
+    va_end(values);
+    return length;
+}
+
 template <typename... Values>
-int snprintf_s(char* to, size_t room, size_t limit, const char* format, Values... values) {
-    return sprintf_s(to, limit < room ? limit + 1 : room, format, values...);
+int sprintf_s(char* to, size_t room, const char* format, Values... values) {
+    return snprintf_s(to, room, room, format, values...);
 }

@@ -6,9 +6,6 @@
 #include <cstdio>
 #include <vector>
 
-// Host code that includes only this says `using namespace AscendC`.
-namespace AscendC {}
-
 namespace ascendstep {
 
 struct TemplateParameter {

@@ -35,12 +35,6 @@ PROJECTS_VARIABLE = "ASCENDSTEP_PROJECTS"
 
 # CANN's build searches all of these, so its headers go by several names.
 _HOST_FLAGS = tuple(f"-I{paths.INCLUDE / part}" for part in ("", "op_common", "op_common/op_host", "exe_graph"))
-# Host code leans on CANN's headers to include the standard ones.
-_PRECOMPILED = (
-    *("algorithm", "array", "cfloat", "climits", "cmath", "functional", "iostream", "mutex", "numeric", "set"),
-    *("sstream", "unordered_map", "unordered_set", "securec.h", "register/op_def_registry.h"),
-    *("tiling/platform/platform_ascendc.h", "graph/utils/type_utils.h"),
-)
 # It stands for each function that only another operator of the repository, or another chip's code, defines.
 _ABSENT = """#include <stdexcept>
 extern "C" void ascendstepAbsent() {
@@ -113,7 +107,7 @@ class Project:
         flags = [*_HOST_FLAGS, *(f"-I{folder}" for folder in self.layout.host_includes()), "-c"]
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             kernel_header = pool.submit(kernel.precompiled_header)
-            header = compiler.precompile("host", _PRECOMPILED, _HOST_FLAGS)
+            header = compiler.precompile("host", ["ascendstep/host_prelude.h"], _HOST_FLAGS)
             outputs = [self._cache / "host" / f"{file.stem}-{compiler.digest(file)}.o" for file in sources]
             objects = list(pool.map(lambda file, to: compiler.compile_file(file, flags, to, header), sources, outputs))
             kernel_header.result()
