@@ -38,8 +38,6 @@ void Log(bool isError, const char* file, int line, const char* format, ...) {
     if (isError && loggedErrors.size() < kMaxLoggedBytes) loggedErrors += "\n  " + entry;
 }
 
-LogPart::LogPart(int64_t part) : text(std::to_string(part)) {}
-
 void LogInvalid(const char* file, int line, const char* pattern, const LogPart& a, const LogPart& b, const LogPart& c) {
     std::string message = pattern;
     size_t place = 0;

@@ -24,7 +24,8 @@ class LogPart {
 public:
     LogPart(const char* part) : text(part ? part : "nil") {}
     LogPart(const std::string& part) : text(part) {}
-    LogPart(int64_t part);
+    template <typename T, typename = std::enable_if_t<std::is_arithmetic_v<T>>>
+    LogPart(T part) : text(std::to_string(part)) {}
 
     std::string text;
 };
@@ -64,9 +65,9 @@ auto GetOpInfo(const Context* context) -> decltype(context->GetNodeName()) {
 #endif
 
 // The message names the operator anyway, so `op` is not evaluated.
-#define OP_LOGE(op, ...) ::ascendstep::Log(true, __FILE__, __LINE__, __VA_ARGS__)
+#define OP_LOGE(op, ...) ::ascendstep::Log(true, __FILE__, __LINE__, "" __VA_ARGS__)
 #define OP_LOGD(op, ...) \
-    (::ascendstep::PrintsLog() ? ::ascendstep::Log(false, __FILE__, __LINE__, __VA_ARGS__) : void())
+    (::ascendstep::PrintsLog() ? ::ascendstep::Log(false, __FILE__, __LINE__, "" __VA_ARGS__) : void())
 #define OP_LOGI OP_LOGD
 #define OP_LOGW OP_LOGD
 #define OP_LOGE_WITHOUT_REPORT OP_LOGE

@@ -18,13 +18,18 @@ bool GetConstInt(const gert::ExtendedKernelContext* context, int64_t index, T& v
     return true;
 }
 
-template <typename Context>
-bool GetConstIntToShape(const Context* context, int64_t index, gert::Shape& shape) {
+// The tensor's own dtype says how to read it, so T is not needed.
+template <typename T>
+bool GetValueToShape(const gert::Tensor* tensor, gert::Shape& shape) {
     std::vector<int64_t> values;
-    if (!ReadIntegers(context->GetInputTensor(index), values)) return false;
+    if (!ReadIntegers(tensor, values)) return false;
     shape.SetScalar();
     for (int64_t value : values) shape.AppendDim(value);
     return true;
+}
+
+inline bool GetConstIntToShape(const gert::ExtendedKernelContext* context, int64_t index, gert::Shape& shape) {
+    return GetValueToShape<int64_t>(context->GetInputTensor(index), shape);
 }
 
 }  // namespace Ops::Base
