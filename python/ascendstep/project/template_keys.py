@@ -85,6 +85,9 @@ class TemplateKeys:
         for entry, kind, name, text in _ENTRY.findall(preprocessed):
             numbers = _numbers(text)
             if entry == "declare":
+                # A header with no include guard may declare a parameter twice.
+                if any(parameter.name == name for parameter in keys.parameters):
+                    continue
                 keys.parameters.append(_Parameter(kind, name, numbers[0], _values(kind, name, numbers[1:])))
             elif entry == "selection":
                 keys.selections.append(_Selection())
