@@ -28,10 +28,6 @@ public:
         pipe.InitBuffer(results_, 2, kElements * sizeof(T));
         transposed_ = NewBuffer<float>(pipe, kElements);
         if constexpr (!kIsFloat32<T>) wide_ = NewBuffer<float>(pipe, kElements);
-        rowOffsets_ = NewBuffer<int32_t>(pipe, kSide);
-        AscendC::CreateVecIndex(rowOffsets_, 0, kSide);
-        VectorBarrier();
-        AscendC::Muls(rowOffsets_, rowOffsets_, static_cast<int32_t>(kSide * sizeof(float)), kSide);
     }
 
     // Writes one tile of the result. If `mirrors`, the sums also stand for their transpose across the diagonal.
@@ -70,11 +66,19 @@ private:
         return queue.template DeQue<U>();
     }
 
+    // A repeat turns 16 rows of 8 floats into 8 rows of 16, which are two blocks each.
     __aicore__ inline void TransposeSquare(const Floats& values) {
+        constexpr int32_t kRows = 16;
+        const AscendC::TransDataTo5HDParams strides(false, false, kSide / kBlockFloats, kSide, 1);
         VectorBarrier();
-        for (uint32_t column = 0; column < kSide; ++column) {
-            AscendC::Gather(transposed_[column * kSide], values, rowOffsets_.template ReinterpretCast<uint32_t>(),
-                            column * sizeof(float), kSide);
+        for (int32_t first = 0; first < kSide; first += kRows) {
+            Floats targets[kRows];
+            Floats sources[kRows];
+            for (int32_t i = 0; i < kRows; ++i) {
+                targets[i] = transposed_[i / 2 * kSide + first + i % 2 * kBlockFloats];
+                sources[i] = values[(first + i) * kSide];
+            }
+            AscendC::TransDataTo5HD<float>(targets, sources, strides);
         }
         VectorBarrier();
     }
@@ -144,7 +148,6 @@ private:
     AscendC::TQue<AscendC::TPosition::VECOUT, 1> results_;
     Floats transposed_;
     Floats wide_;
-    AscendC::LocalTensor<int32_t> rowOffsets_;
 };
 
 }  // namespace ascendstep
