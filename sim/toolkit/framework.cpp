@@ -47,9 +47,9 @@ const char* ascendstepLaunchCounts() {
     return text.c_str();
 }
 
-// The release whose interface the simulator follows.
+// The oldest release that goes with a supported torch_npu, which chooses some of its behaviour by this.
 aclError aclsysGetCANNVersion(int, PackageVersion* version) {
-    return Guard(__func__, [&] { Required(version, "version") = {"8.1.RC1", "8", "1", "RC1", "", ""}; });
+    return Guard(__func__, [&] { Required(version, "version") = {"8.3.RC1", "8", "3", "RC1", "", ""}; });
 }
 
 aclError aclrtSetDeviceSatMode(int mode) {

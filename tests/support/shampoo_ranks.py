@@ -72,8 +72,6 @@ def zero_resumed(rank, folder):
     with counting(rank) as counts:
         train(model, first, range(4), [rank])
         first.consolidate_state_dict()
-        # ZeRO does not wait for its copies to the CPU.
-        torch.get_device_module(next(model.parameters()).device).synchronize()
         if rank == 0:
             torch.save(first.state_dict(), folder / "shampoo.pt")
         dist.barrier()

@@ -96,8 +96,6 @@ def zero_in_float16_resumed(kind, rank, folder):
     first = make_zero(kind, model, **OPTIONS)
     train(model, first, range(4), scaler=scaler)
     first.consolidate_state_dict()
-    # ZeRO does not wait for its copies to the CPU.
-    torch.get_device_module(next(model.parameters()).device).synchronize()
     if rank == 0:
         torch.save(first.state_dict(), folder / "zero.pt")
     dist.barrier()

@@ -1,4 +1,4 @@
-"""Every test of tests/torch/test_torch_distributed.py, on `npu` tensors over hccl."""
+"""Every test of tests/torch/test_torch_distributed.py, on `npu` tensors over hccl. It is too slow for CI."""
 
 import pytest
 from test_torch_distributed import *  # noqa: F403

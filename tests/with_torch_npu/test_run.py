@@ -46,16 +46,15 @@ def test_routing_is_opt_in_and_changes_no_result(python):
     assert (result.stdout.splitlines(), result.returncode) == (["0 20", "20 40"], 0), result.stderr
 
 
-def test_an_operator_on_the_cpu_raises_no_warning(python):
-    code = "import torch, warnings; warnings.simplefilter('error'); print(torch.ones(2, 3, device='npu').sum().item())"
-    result = python("-c", f"{SIMULATE}; {code}")
-    assert (result.stdout, result.returncode) == ("6.0\n", 0), result.stderr
-
-
-def test_an_unmodelled_operator_is_named(python):
-    code = "import torch; torch.ops.npu._npu_format_cast(torch.ones(16, 16).npu(), 29).cpu()"
-    result = python("-c", f"{SIMULATE}; {code}")
-    assert result.returncode == 1
+def test_an_operator_on_the_cpu_raises_no_warning_and_an_unmodelled_one_is_named(python):
+    code = """if True:
+        import torch, warnings
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            print(torch.ones(2, 3, device="npu").sum().item())
+        torch.ops.npu._npu_format_cast(torch.ones(16, 16).npu(), 29).cpu()"""
+    result = python("-c", f"{SIMULATE}\n{code}")
+    assert (result.stdout.splitlines()[:1], result.returncode) == (["6.0"], 1), result.stderr
     assert "the ascendstep simulator has no operator Identity" in result.stderr
 
 

@@ -15,7 +15,7 @@ import ascendstep.torch
 def test_an_overflow_on_any_rank_skips_the_step(monkeypatch, kind, dtype, unscale_first, overflow):
     from torch.distributed.fsdp.sharded_grad_scaler import ShardedGradScaler
 
-    # The simulator has no HCCL, so this adds the other rank's flag.
+    # This adds the other rank's flag, which saves starting two processes.
     def all_reduce(flag, **_):
         flag += float(overflow == "on another rank")
         return types.SimpleNamespace(wait=lambda: None)

@@ -13,7 +13,8 @@ import torch_npu
 from torch.nn import functional
 
 HERE = Path(__file__).parent
-CHECKS = "reductions movements point_to_point stream_order refusals a_group_for_both_devices sync_batch_norm"
+CHECKS = """reductions movements point_to_point stream_order refusals a_group_for_both_devices sync_batch_norm
+zero_saves_its_whole_state"""
 
 
 @pytest.fixture(scope="module")

@@ -57,13 +57,14 @@ def before_torch_npu() -> None:
 
 @functools.cache
 def after_torch_npu() -> None:
-    from ascendstep.torch_npu import _compile, _fallback, _hccl, _routing
+    from ascendstep.torch_npu import _compile, _fallback, _hccl, _routing, _saving
 
     _fallback.install()
     # torch_npu's aclnn calls reach our kernels by themselves, through libopapi.so.
     _routing.route_legacy_calls()
     _hccl.install()
     _compile.install()
+    _saving.install()
     _registry.start()
     _placements.print_at_exit_if_asked()
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import io
 import json
 import os
 import runpy
@@ -14,6 +15,8 @@ import torch
 import torch.distributed as dist
 import torch.distributed._functional_collectives as functional
 import torch_npu
+
+from ascendstep.torch import AdamW
 
 EXAMPLE = str(Path(__file__).parents[3] / "examples/train_llama_on_npus.py")
 RANK = int(os.environ["RANK"])
@@ -115,6 +118,20 @@ def sync_batch_norm():
     torch.testing.assert_close(actual, expected, check_device=False)
 
 
+def zero_saves_its_whole_state():
+    from torch.distributed.optim import ZeroRedundancyOptimizer
+
+    params = [torch.nn.Parameter(npu([1, 1])) for _ in range(2)]
+    optimizer = ZeroRedundancyOptimizer(params, AdamW, betas=(0.5, 0.5))
+    params[0].grad, params[1].grad = npu([2, 4]), npu([6, 8])
+    optimizer.step()
+    optimizer.consolidate_state_dict()
+    if RANK == 0:
+        torch.save(optimizer.state_dict(), file := io.BytesIO())
+        state = torch.load(io.BytesIO(file.getvalue()), weights_only=True)["state"]
+        assert [state[index]["exp_avg"].tolist() for index in range(2)] == [[1, 2], [3, 4]]
+
+
 def main(folder):
     torch_npu.npu.set_device(RANK)
     # The example starts its own group from torchrun's store.
@@ -128,6 +145,7 @@ def main(folder):
         refusals,
         a_group_for_both_devices,
         sync_batch_norm,
+        zero_saves_its_whole_state,
     ):
         try:
             failures[check.__name__] = check()
