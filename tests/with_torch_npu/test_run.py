@@ -70,6 +70,18 @@ def test_versions_must_match(python, tmp_path):
     assert re.search(r"torch_npu \S+ needs torch [\d.]+, but torch 2.99.1\+cpu is installed", result.stderr)
 
 
+@pytest.mark.parametrize(("library", "status"), [("Duplicated key '", 2), ("no allocator options", 7)])
+def test_a_cuda_build_is_refused_only_if_torch_npu_would_abort(python, tmp_path, library, status):
+    for package, file in {"torch": "libc10_cuda.so", "torch_npu": "libtorch_npu.so"}.items():
+        (tmp_path / f"{package}-2.13.0.dist-info").mkdir()
+        (tmp_path / f"{package}-2.13.0.dist-info/METADATA").write_text(f"Name: {package}\nVersion: 2.13.0\n")
+        (tmp_path / package / "lib").mkdir(parents=True)
+        (tmp_path / package / "lib" / file).write_text(library)
+    code = "import sys; sys.path.insert(0, sys.argv.pop(1)); from ascendstep.cli import main; sys.exit(main())"
+    result = python("-c", code, tmp_path, "run", "echo.py")
+    assert (result.returncode, "pip install torch==2.13.0+cpu" in result.stderr) == (status, status == 2)
+
+
 @pytest.mark.parametrize("call", ["simulate", "route_to_our_kernels"])
 def test_an_old_release_is_refused_before_anything_changes(python, tmp_path, call):
     for package, version in {"torch": "2.6.0", "torch_npu": "2.6.0.post5"}.items():

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from importlib import metadata
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ascendstep.errors import DeviceError
@@ -39,6 +41,19 @@ def require_pair(torch_version: str, torch_npu_version: str) -> None:
         raise DeviceError(
             f"torch_npu {torch_npu_version} needs torch {_text(wanted)}, but torch {torch_version} is installed. "
             f"Run `pip install torch=={_text(wanted)}`."
+        )
+
+
+def require_loadable_build() -> None:
+    """Raises if importing torch_npu would abort, as newer ones do on registering allocator options that CUDA's has."""
+    torch, torch_npu = metadata.distribution("torch"), metadata.distribution("torch_npu")
+    cuda = Path(str(torch.locate_file("torch/lib/libc10_cuda.so")))
+    npu = Path(str(torch_npu.locate_file("torch_npu/lib/libtorch_npu.so")))
+    # Version numbers do not tell: 2.10.0.post7 registers them, and 2.12.0 does not.
+    if cuda.exists() and b"Duplicated key" in npu.read_bytes():
+        raise DeviceError(
+            f"torch_npu {torch_npu.version} cannot load beside a CUDA build of torch. Run `pip install "
+            f"torch=={_text(release(torch.version))}+cpu --index-url https://download.pytorch.org/whl/cpu`."
         )
 
 

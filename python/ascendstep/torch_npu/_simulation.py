@@ -12,7 +12,7 @@ from pathlib import Path
 from ascendstep import paths
 from ascendstep.errors import DeviceError
 from ascendstep.runtime.cann.package import SEARCH_PATH, read_package
-from ascendstep.runtime.torch_versions import require_pair
+from ascendstep.runtime.torch_versions import require_loadable_build, require_pair
 from ascendstep.torch_npu import _libraries, _placements, _registry
 
 _STARTUP = Path(__file__).parent / "startup"
@@ -37,6 +37,7 @@ def simulate() -> None:
 def environment() -> dict[str, str]:
     """The variables under which any Python process simulates. Raises if this one could not."""
     check_versions()
+    require_loadable_build()
     _libraries.load()
     package = read_package(paths.SIMULATED_PACKAGE)
     assert package
