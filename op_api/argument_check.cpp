@@ -151,6 +151,10 @@ void ArgumentCheck::SameDtype(const Operand& operand, const Operand& leader) con
     }
 }
 
+void ArgumentCheck::SameDtypeOrFloat32(const Operand& operand, const Operand& leader) const {
+    SameDtype(operand, !operand.IsAbsent() && DtypeOf(operand[0]) == ACL_FLOAT ? operand : leader);
+}
+
 void ArgumentCheck::SameShape(const Operand& operand, const Operand& model) const {
     if (operand.IsList()) OnePer(operand, model);
     for (size_t i = 0; i < operand.Size(); ++i) {
@@ -177,6 +181,16 @@ void ArgumentCheck::OnePer(const char* name, uint64_t length, const Operand& lis
     if (length == list.Size()) return;
     Refuse(std::string(name) + " has " + to_string(length) + " items, but must have " + to_string(list.Size()) +
            ", one for each of " + list.Name());
+}
+
+void ArgumentCheck::PerGroupOf(const Operand& operand, const Operand& model) const {
+    if (operand.IsList()) OnePer(operand, model);
+    for (size_t i = 0; i < operand.Size(); ++i) {
+        const int64_t groups = (ElementsOf(model[i]) + kGroupLength - 1) / kGroupLength;
+        if (ElementsOf(operand[i]) == groups) continue;
+        Refuse(operand.Name(i) + " has " + to_string(ElementsOf(operand[i])) + " elements, but must have " +
+               to_string(groups) + ", one for each 64 of " + model.Name(i));
+    }
 }
 
 void ArgumentCheck::MaskOf(const Operand& mask, Access access, const char* maskedName, int64_t maskedElements) const {

@@ -35,9 +35,12 @@ public:
     void Layout(const Operand& operand, Access access);
     void Dtype(const Operand& operand, Dtypes allowed) const;
     void SameDtype(const Operand& operand, const Operand& leader) const;
+    // The first tensor decides which of the two it is.
+    void SameDtypeOrFloat32(const Operand& operand, const Operand& leader) const;
     void SameShape(const Operand& operand, const Operand& model) const;
     void Elements(const Operand& operand, int64_t elements) const;
     void OnePer(const Operand& operand, const Operand& list) const;
+    void PerGroupOf(const Operand& operand, const Operand& model) const;
     void MaskOf(const Operand& mask, Access access, const char* maskedName, int64_t maskedElements) const;
     void NoOverlap();
 

@@ -20,7 +20,7 @@ description: |
     and is not checked. Subtract the betas from 1 in double precision.
   - In `ops` the lists may have any length and mix dtypes. A float32 weight's master is not touched, and may be `None`.
 
-groups: [step, controls]
+groups: [step, controls, adam_w]
 parameters:
   - weightsRef
   - grads
@@ -46,27 +46,14 @@ parameters:
   - sumsOptional
   - gradScaleOptional
   - foundInfOptional
-  - name: optionsOptional
-    type: tensor
-    dtype: float32
-    elements: 6
-    optional: true
-    doc: "beta1, beta2, 1 - beta1, 1 - beta2, eps and weightDecay, which then replace those parameters."
-  - {name: beta1, type: double, range: [0, 1], default: 0.9, sample: 0.9, doc: The first moment's decay.}
-  - {name: beta2, type: double, range: [0, 1], default: 0.999, sample: 0.999, doc: The second moment's decay.}
-  - {name: eps, type: double, finite: true, default: 1.0e-8, sample: 1.0e-3, doc: Added after the square root.}
-  - {name: weightDecay, type: double, finite: true, default: 0.01, sample: 0.3, doc: Decoupled weight decay.}
+  - optionsOptional
+  - beta1
+  - beta2
+  - eps
+  - weightDecay
   - {name: amsgrad, type: bool, default: false, sample: false, doc: Divide by the largest second moment so far.}
   - maximize
   - maxGradNorm
-# These come from the doubles. In float32, 1 - 0.9999 is wrong in its fourth digit.
-attributes:
-  - {name: oneMinusBeta1, type: double, value: 1 - beta1}
-  - {name: oneMinusBeta2, type: double, value: 1 - beta2}
-constraints:
-  - rule: Neither beta is 1.
-    check: >-
-      if (beta1 == 1 || beta2 == 1) check.Refuse(std::string(beta1 == 1 ? "beta1" : "beta2") + " is 1, but must be less")
 
 functions:
   multi_adam_w: {positional: [beta1, beta2, eps, weightDecay]}
@@ -92,10 +79,3 @@ cases:
       grad_scale: 65536
       sums: [1.0e+10, 0]
       max_grad_norm: 1
-verify:
-  random:
-    set:
-      weight_decay: {one_of: [0, {uniform: [0, 0.5]}]}
-      beta1: {one_of: [0, {uniform: [0.5, 0.99]}]}
-      beta2: {one_of: [0, 0.9999, {uniform: [0.5, 0.99]}]}
-      eps: {one_of: [1.0e-8, 0.1]}

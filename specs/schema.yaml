@@ -17,6 +17,7 @@ properties:
       A bare name among the parameters places a group's parameter, and those that are not placed come last.
     type: array
     items: {type: string}
+  without: {description: Parameters and cases of its groups that this spec leaves out., type: array, items: {type: string}}
   dtypes:
     description: What the dtype T may be. The first parameter of dtype T decides it for a call.
     type: array
@@ -157,7 +158,7 @@ properties:
 $defs:
   name: {type: string, pattern: "^[a-z][A-Za-z0-9]*$"}
   names: {type: array, items: {$ref: "#/$defs/name"}}
-  dtype: {enum: [float32, float16, bfloat16, uint8, int32, int64]}
+  dtype: {enum: [float32, float16, bfloat16, int8, uint8, int32, int64]}
   shape: {type: array, maxItems: 8, items: {type: integer, minimum: 0}}
   samples: {description: Replaces samples. The keys are Python names., type: object, additionalProperties: {$ref: "#/$defs/sample"}}
   parameter:
@@ -173,6 +174,9 @@ $defs:
       type: {enum: [tensor, tensors, shape, ints, floats, bool, int, double, dtype]}
       access: {description: The default is read., enum: [read, update, write]}
       dtype: {anyOf: [{const: T}, {$ref: "#/$defs/dtype"}]}
+      or_float32:
+        description: For dtype T. It may be float32 instead, a list as a whole, which `nameInFloat32` tells the kernel.
+        const: true
       optional:
         description: May be null, always or unless a bool parameter is set.
         anyOf:
@@ -184,6 +188,9 @@ $defs:
       one_per: {description: Has one element or item for each tensor of this list., $ref: "#/$defs/name"}
       mask_of:
         description: Has a bit for each element of this parameter, padded to 128 bits. An input may be longer.
+        $ref: "#/$defs/name"
+      per_group_of:
+        description: Has an element for each group of 64 of this parameter's (item by item for a list), in any shape.
         $ref: "#/$defs/name"
       default:
         description: In a generated `ops` function. For a list of tensors, the number that stands for each.
@@ -225,6 +232,7 @@ $defs:
             type: number
             minimum: 1
           lowest: {description: "Replaces that matrix's eigenvalue 1, to make it singular or indefinite.", type: number}
+          dtype: {description: For a tensor that has a choice., $ref: "#/$defs/dtype"}
           shape:
             description: >-
               For a tensor whose shape is not the case's. `rows` is the first side of the case's shape (of the same item,

@@ -5,17 +5,22 @@
 
 namespace ascendstep {
 
+// For any kernel that uses a StepWalk.
+inline ge::graphStatus SplitStep(gert::TilingContext& context, Footprint footprint, ListSplit& split) {
+    footprint.ownBytes = kScalarWriterBytes;
+    constexpr size_t kWeights = 0;
+    if (SplitList(context, kWeights, footprint, split) != ge::GRAPH_SUCCESS) return ge::GRAPH_FAILED;
+    return LetCoresMeet(context, 0);
+}
+
 // `stateLists` counts the float32 lists that the rule updates, and `ruleScratch` its scratch vectors (two at most).
 inline ge::graphStatus TileStep(gert::TilingContext& context, uint32_t stateLists, uint32_t ruleScratch,
                                 ListSplit& split) {
     const uint32_t bits = KeyByDtype(context);
     // The widened gradient and the rule reuse the three vectors of TakeChangedWeights.
-    Footprint footprint =
+    const Footprint footprint =
         bits == 32 ? Footprint{32 * (2 + stateLists), ruleScratch} : Footprint{2 * bits + 32 * (1 + stateLists), 3};
-    footprint.ownBytes = kScalarWriterBytes;
-    constexpr size_t kWeights = 0;
-    if (SplitList(context, kWeights, footprint, split) != ge::GRAPH_SUCCESS) return ge::GRAPH_FAILED;
-    return LetCoresMeet(context, 0);
+    return SplitStep(context, footprint, split);
 }
 
 }  // namespace ascendstep

@@ -49,17 +49,13 @@ struct StepArithmetic {
     float factor;
 };
 
-// Use: `while (step.Next()) step.Apply(rule, the state's lists...);`, then `step.Finish()`.
-template <typename T>
-class OptimizerStep {
+// Visits this core's parts of the tensors unless the step is skipped, and then counts the step.
+class StepWalk {
 public:
     // The operator's spec has the groups `controls` and `step`, which give it the fields that are read here.
     template <typename Arguments, typename Tiling>
-    __aicore__ inline OptimizerStep(AscendC::TPipe& pipe, const Arguments& arguments, const Tiling& tiling)
-        : weights_(arguments.weights),
-          grads_(arguments.grads),
-          steps_(arguments.steps),
-          masters_(arguments.masters),
+    __aicore__ inline StepWalk(AscendC::TPipe& pipe, const Arguments& arguments, const Tiling& tiling)
+        : steps_(arguments.steps),
           tensors_(tiling.split.tensors),
           pipeline_(pipe, tiling.split.work),
           writer_(pipe),
@@ -74,17 +70,9 @@ public:
     // Returns how many steps the current tensor has taken.
     __aicore__ inline float StepsTaken() const { return ReadScalar<float>(walk_.TensorOf(steps_.in)); }
 
-    template <typename Rule, typename... Lists>
-    __aicore__ inline void Apply(const Rule& rule, const Lists&... state) {
-        const StepArithmetic<T, Rule> arithmetic{rule, control_.factor};
-        const auto weight = weights_.At<T>(walk_);
-        const auto grad = Read<T>(walk_.TensorOf(grads_));
-        if constexpr (kIsFloat32<T>) {
-            pipeline_.Run(arithmetic, walk_.Part(), weight, grad, state.At(walk_)...);
-        } else {
-            pipeline_.Run(arithmetic, walk_.Part(), weight, grad, masters_.At(walk_), state.At(walk_)...);
-        }
-    }
+    __aicore__ inline float GradientFactor() const { return control_.factor; }
+    __aicore__ inline const ListWalk& Position() const { return walk_; }
+    __aicore__ inline TilePipeline& Pipeline() { return pipeline_; }
 
     // Several cores read each step count, so none may advance before all cores are done. All of them skip, or none.
     __aicore__ inline void Finish() {
@@ -97,15 +85,42 @@ public:
     }
 
 private:
-    UpdatedList weights_;
-    GM_ADDR grads_;
     UpdatedList steps_;
-    UpdatedList masters_;
     int64_t tensors_;
     TilePipeline pipeline_;
     ScalarWriter writer_;
     ListWalk walk_;
     GradientControl control_;
+};
+
+// Use: `while (step.Next()) step.Apply(rule, the state's lists...);`, then `step.Finish()`.
+template <typename T>
+class OptimizerStep : public StepWalk {
+public:
+    template <typename Arguments, typename Tiling>
+    __aicore__ inline OptimizerStep(AscendC::TPipe& pipe, const Arguments& arguments, const Tiling& tiling)
+        : StepWalk(pipe, arguments, tiling),
+          weights_(arguments.weights),
+          grads_(arguments.grads),
+          masters_(arguments.masters) {}
+
+    template <typename Rule, typename... Lists>
+    __aicore__ inline void Apply(const Rule& rule, const Lists&... state) {
+        const StepArithmetic<T, Rule> arithmetic{rule, GradientFactor()};
+        const ListWalk& walk = Position();
+        const auto weight = weights_.At<T>(walk);
+        const auto grad = Read<T>(walk.TensorOf(grads_));
+        if constexpr (kIsFloat32<T>) {
+            Pipeline().Run(arithmetic, walk.Part(), weight, grad, state.At(walk)...);
+        } else {
+            Pipeline().Run(arithmetic, walk.Part(), weight, grad, masters_.At(walk), state.At(walk)...);
+        }
+    }
+
+private:
+    UpdatedList weights_;
+    GM_ADDR grads_;
+    UpdatedList masters_;
 };
 
 }  // namespace ascendstep

@@ -14,6 +14,8 @@ from ascendstep import paths
 MAX_DIMENSIONS = 8
 # CANN's executor takes no longer tensor list.
 MAX_LIST_LENGTH = 256
+# As in op_kernel/elementwise/work_split.h.
+GROUP_LENGTH = 64
 
 
 def snake_case(name: str) -> str:
@@ -25,6 +27,10 @@ def mask_bytes(elements: int) -> int:
     return -(-elements // 128) * 16
 
 
+def group_count(elements: int) -> int:
+    return -(-elements // GROUP_LENGTH)
+
+
 @dataclass(frozen=True, eq=False)
 class Parameter:
     name: str
@@ -34,11 +40,13 @@ class Parameter:
     access: str = "read"
     dtype: str | None = None
     optional: bool | Mapping[str, str] = False
+    or_float32: bool = False
     master: bool = False
     like: str | None = None
     elements: int | None = None
     one_per: str | None = None
     mask_of: str | None = None
+    per_group_of: str | None = None
     range: Sequence[float] | None = None
     finite: bool = False
     choices: Sequence[str] = ()
@@ -142,6 +150,7 @@ class Spec(Signature):
     cases: Sequence[Mapping[str, Any]]
     constraints: Sequence[Mapping[str, str]] = ()
     groups: Sequence[str] = ()
+    without: Sequence[str] = ()
     cores: str = "vector"
     tiling: Mapping[str, Any] = field(default_factory=dict)
     vendor: bool = False
@@ -176,6 +185,8 @@ def _given_attributes(parameters: Sequence[Parameter]) -> Iterator[Attribute]:
         # A kernel cannot tell from its arguments whether an optional tensor is there.
         elif parameter.is_tensor and parameter.optional:
             yield Attribute(f"has{parameter.capitalized}", "bool", f"{parameter.name} != nullptr")
+        if parameter.or_float32:
+            yield Attribute(f"{parameter.stem}InFloat32", "bool", f"DtypeOf({parameter.name}) == ACL_FLOAT")
 
 
 def parse_spec(name: str, document: Mapping[str, Any]) -> Spec:

@@ -26,7 +26,7 @@ def probe(operator: Operator, index: int, seed: int) -> Case:
         return case
     random, samples = generator(seed, f"probe/{operator.name}/{index}"), dict(case.samples)
     for name, parameter in operator.parameters.items():
-        if parameter.master and parameter.like and random.rand() < 0.5:
+        if parameter.master and parameter.like and parameter.dtype == "float32" and random.rand() < 0.5:
             weights = operator.spec.parameter(parameter.like)
             samples[name] = _extreme(weights, weights.sample, random)
             samples[weights.python] = pick(random, [{"copy_of": name}, weights.sample])

@@ -83,12 +83,13 @@ bool Compute(uint32_t count, const LocalTensor<T>& dst, const LocalTensor<U>& sr
 template <Op op, typename T, typename U>
 bool ComputeRepeat(const Lanes& lanes, const AscendC::BinaryRepeatParams& params, const LocalTensor<T>& dst,
                    const LocalTensor<U>& src0, const LocalTensor<U>& src1) {
-    if constexpr (std::is_same_v<U, float>) {
+    if constexpr (std::is_same_v<U, float> || std::is_same_v<U, int32_t>) {
         if (!IsOneRepeat(lanes, dst) || !Fits(kRepeatFloats, dst, src0, src1)) return false;
         if (params.dstBlkStride != 1 || params.src0BlkStride != 1 || params.src1BlkStride != 0) return false;
         return ForEachPart(kRepeatFloats, [&](Part part) {
-            const F32 block = Part{part.first % kBlockFloats}.Read(src1);
-            Apply<op>(part, dst, part.Read(src0), FromLanes([&](uint32_t lane) { return block[lane % kBlockFloats]; }));
+            const auto block = BitCast<F32>(Part{part.first % kBlockFloats}.Read(src1));
+            const F32 copies = FromLanes([&](uint32_t lane) { return block[lane % kBlockFloats]; });
+            Apply<op>(part, dst, part.Read(src0), BitCast<decltype(part.Read(src0))>(copies));
         });
     }
     return false;

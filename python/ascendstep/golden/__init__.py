@@ -10,6 +10,7 @@ from ascendstep.golden.dropout_do_mask import dropout_do_mask
 from ascendstep.golden.dropout_gen_mask_v2 import dropout_gen_mask_v2
 from ascendstep.golden.inverse_fourth_root import inverse_fourth_root
 from ascendstep.golden.multi_adam_w import multi_adam_w
+from ascendstep.golden.multi_compact_adam_w import multi_compact_adam_w
 from ascendstep.golden.multi_mp_sgd_update import multi_mp_sgd_mom_update, multi_mp_sgd_update
 from ascendstep.golden.multi_norm import multi_norm, norm_of
 from ascendstep.golden.multi_sgd import multi_sgd
@@ -24,6 +25,7 @@ __all__ = [
     "dropout_gen_mask_v2",
     "inverse_fourth_root",
     "multi_adam_w",
+    "multi_compact_adam_w",
     "multi_mp_sgd_mom_update",
     "multi_mp_sgd_update",
     "multi_norm",

@@ -18,15 +18,18 @@ _MAX_LIST_BYTES = MAX_ARGUMENT_BYTES - 10 * 1024
 
 
 def groups(signature: Signature, slots: Iterable[Slot]) -> list[list[int]]:
-    """The positions in the lists that go into each launch. A launch has one dtype T."""
+    """The positions in the lists that go into each launch. Each list of a launch has one dtype."""
     sizes: dict[int, int] = collections.defaultdict(int)
-    by_dtype: dict[np.dtype[Any], list[int]] = {}
+    dtypes: dict[int, list[np.dtype[Any]]] = collections.defaultdict(list)
     for slot in slots:
         if slot.parameter.type == "tensors":
             # A list holds each tensor's rank, dimensions and address. An updated one is passed in and out.
             sizes[slot.position] += 8 * (2 + max(len(slot.shape), 1)) * (2 if slot.parameter.access == "update" else 1)
-        if slot.parameter is signature.leader:
-            by_dtype.setdefault(slot.dtype, []).append(slot.position)
+        if slot.parameter is signature.leader or slot.parameter.or_float32:
+            dtypes[slot.position].append(slot.dtype)
+    by_dtype = collections.defaultdict(list)
+    for position, kind in dtypes.items():
+        by_dtype[tuple(kind)].append(position)
     launches: list[list[int]] = []
     for positions in by_dtype.values():
         room = 0

@@ -82,7 +82,7 @@ def take(signature: Signature, values: Mapping[str, Any]) -> tuple[dict[str, ran
         name, value = parameter.python, values[parameter.python]
         is_list = parameter.type == "tensors" and value is not None
         items = value if is_list else [value]
-        if is_list and (model := parameter.like or parameter.one_per):
+        if is_list and (model := parameter.like or parameter.one_per or parameter.per_group_of):
             listed = signature.parameter(model).python
             check_length(name, len(items), listed, len(values[listed] or ()))
         indices[name] = range(start, start + len(items))

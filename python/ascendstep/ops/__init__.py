@@ -32,6 +32,7 @@ __all__ = [
     "dropout_gen_mask_v2",
     "inverse_fourth_root",
     "multi_adam_w",
+    "multi_compact_adam_w",
     "multi_mp_sgd_mom_update",
     "multi_mp_sgd_update",
     "multi_norm",
@@ -157,6 +158,85 @@ def multi_adam_w(
         "max_grad_norm": max_grad_norm,
     }
     call("multi_adam_w", values, device, stream)
+    return weights
+
+
+def multi_compact_adam_w(
+    weights: Sequence[Any],
+    grads: Sequence[Any],
+    ratios: Sequence[Any],
+    roots: Sequence[Any],
+    ratio_units: Sequence[Any],
+    root_lows: Sequence[Any],
+    root_units: Sequence[Any],
+    steps: Sequence[Any],
+    lr: Any,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    eps: float = 1e-08,
+    weight_decay: float = 0.01,
+    *,
+    residuals: Sequence[Any] | None = None,
+    sums: Any = None,
+    grad_scale: Any = None,
+    found_inf: Any = None,
+    options: Any = None,
+    maximize: bool = False,
+    max_grad_norm: float = math.inf,
+    device: Device | str | None = None,
+    stream: Stream | None = None,
+) -> Sequence[Any]:
+    """A whole AdamW step on many tensors, whose state takes a byte for each moment and one for the master.
+
+    Returns `weights`. `golden.multi_compact_adam_w` has the equations.
+
+    Args:
+        weights: The weights. Updated in place.
+        grads: The gradients.
+        ratios: m / sqrt(v), in the group's unit. In int8. Updated in place.
+        roots: How far sqrt(v) lies above the group's lowest, in the group's unit. In uint8. Updated in place.
+        ratio_units: Each group's unit of m / sqrt(v). In float32. Updated in place.
+        root_lows: Each group's lowest sqrt(v). In float32. Updated in place.
+        root_units: Each group's unit of bits(sqrt(v)). In int32. Updated in place.
+        steps: The steps that each weight has taken. Whole numbers, from 0. In float32. Updated in place.
+        lr: The learning rate. A number or a float32 tensor of one element.
+        beta1: The first moment's decay.
+        beta2: The second moment's decay.
+        eps: Added after the square root.
+        weight_decay: Decoupled weight decay.
+        residuals: What each master has beyond its weight. In int8. Updated in place. That of a float32 weight is
+            not touched, and may be None.
+        sums: `aclnnMultiNorm` of all gradients. In float32.
+        grad_scale: The loss scale. A number or a float32 tensor of one element.
+        found_inf: Anything but 0 skips the step. A number or a float32 tensor of one element.
+        options: beta1, beta2, 1 - beta1, 1 - beta2, eps and weightDecay, which then replace those parameters. In
+            float32.
+        maximize: Climb the gradient.
+        max_grad_norm: The norm to clip to. Infinity for none.
+    """
+    values = {
+        "weights": weights,
+        "grads": grads,
+        "ratios": ratios,
+        "roots": roots,
+        "ratio_units": ratio_units,
+        "root_lows": root_lows,
+        "root_units": root_units,
+        "steps": steps,
+        "residuals": residuals,
+        "lr": lr,
+        "sums": sums,
+        "grad_scale": grad_scale,
+        "found_inf": found_inf,
+        "options": options,
+        "beta1": beta1,
+        "beta2": beta2,
+        "eps": eps,
+        "weight_decay": weight_decay,
+        "maximize": maximize,
+        "max_grad_norm": max_grad_norm,
+    }
+    call("multi_compact_adam_w", values, device, stream)
     return weights
 
 

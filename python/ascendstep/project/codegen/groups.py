@@ -14,6 +14,8 @@ def with_groups(document: Mapping[str, Any], groups: Mapping[str, Mapping[str, A
         if name not in groups:
             raise ArgumentError(f"there is no group {name}")
         shared = _merged(shared, groups[name])
+    unwanted = [{"name": name} for name in document.get("without", ())]
+    shared |= {key: _not_among(shared[key], unwanted) for key in ("parameters", "cases") if unwanted and key in shared}
     parameters = _placed(document.get("parameters", ()), shared.pop("parameters", ()))
     return {**_merged(shared, document), "parameters": parameters}
 

@@ -47,7 +47,8 @@ def _load(path: Path) -> dict[str, Any]:
 
 def _problems(spec: Spec) -> Iterator[str]:
     names = [parameter.name for parameter in spec.parameters]
-    mentioned = [name for p in spec.parameters for name in (p.like, p.one_per, p.mask_of, p.required_with) if name]
+    references = [(p.like, p.one_per, p.mask_of, p.per_group_of, p.required_with) for p in spec.parameters]
+    mentioned = [name for names_of_one in references for name in names_of_one if name]
     for function in spec.functions.values():
         mentioned += [*function.positional, *function.returns, *function.without]
         mentioned += [name for group in function.interleave.values() for name in group]

@@ -13,6 +13,7 @@ ACL_DTYPES = {
     "float32": "FLOAT",
     "float16": "FLOAT16",
     "bfloat16": "BF16",
+    "int8": "INT8",
     "uint8": "UINT8",
     "int32": "INT32",
     "int64": "INT64",
@@ -76,7 +77,11 @@ def inner_arguments(spec: Spec) -> list[str]:
 def dtype_column(spec: Spec, parameter: Parameter) -> list[str]:
     """The parameter's dtype in each combination that the OpDef supports."""
     choices = spec.dtypes if spec.leader else spec.dtypes[:1]
-    return [ACL_DTYPES[choice if parameter.dtype == "T" else str(parameter.dtype)] for choice in choices]
+    column = [choice if parameter.dtype == "T" else str(parameter.dtype) for choice in choices]
+    if any(other.or_float32 for other in spec.tensors):
+        narrow = [dtype for dtype, choice in zip(column, choices, strict=True) if choice != "float32"]
+        column += ["float32"] * len(narrow) if parameter.or_float32 else narrow
+    return [ACL_DTYPES[dtype] for dtype in column]
 
 
 def c_number(value: float) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ascendstep.errors import ArgumentError
-from ascendstep.spec import MAX_DIMENSIONS, Parameter, mask_bytes
+from ascendstep.spec import MAX_DIMENSIONS, Parameter, group_count, mask_bytes
 from ascendstep.verification.cases.case import Case
 from ascendstep.verification.notation import DType, Shape, is_float, parse_dtype
 from ascendstep.verification.tensor_files.formats import RawFile, open_file, reinterpret
@@ -55,7 +55,7 @@ def plan_tensors(case: Case, stack: ExitStack, max_elements: int = MAX_ELEMENTS)
         raise ArgumentError(f"the case's {case.calls} calls have {total:,} elements, and the limit is {max_elements:,}")
     plans: dict[str, list[TensorPlan]] = {}
     tensors = [p for p in case.operator.parameters.values() if p.is_tensor and _is_given(case, p)]
-    for parameter in sorted(tensors, key=lambda p: bool(p.like or p.mask_of)):
+    for parameter in sorted(tensors, key=lambda p: bool(p.like or p.mask_of or p.per_group_of)):
         shapes, sample = _ruled_shapes(case, parameter, plans), case.sample(parameter)
         samples = sample if parameter.type == "tensors" and isinstance(sample, list) else [sample] * len(shapes)
         if len(samples) != len(shapes):
@@ -81,10 +81,12 @@ def _is_given(case: Case, parameter: Parameter) -> bool:
 
 def _ruled_shapes(case: Case, parameter: Parameter, plans: Mapping[str, list[TensorPlan]]) -> list[Shape]:
     shapes = list(case.shapes)
-    if other := parameter.like or parameter.mask_of:
+    if other := parameter.like or parameter.mask_of or parameter.per_group_of:
         shapes = [plan.shape for plan in plans.get(case.operator.spec.parameter(other).python, [])] or shapes
     if parameter.mask_of:
         shapes = [(mask_bytes(math.prod(shape)),) for shape in shapes]
+    if parameter.per_group_of:
+        shapes = [(group_count(math.prod(shape)),) for shape in shapes]
     if parameter.elements:
         shapes = [(parameter.elements,)] * len(shapes)
     if parameter.type == "tensors":

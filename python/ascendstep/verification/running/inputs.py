@@ -74,7 +74,7 @@ def make_tensor(case: Case, parameter: Parameter, plan: TensorPlan, item: int) -
             sample = draw(sample, (len(case.shapes),), plan.dtype, random)[item]
     sample = settle(sample, random)
     values = draw(sample, plan.shape, plan.dtype, random)
-    if case.special and not (parameter.elements or parameter.one_per):
+    if case.special and not (parameter.elements or parameter.one_per or parameter.per_group_of):
         scatter_special_values(values, sample, random)
     return values
 

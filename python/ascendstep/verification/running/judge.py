@@ -48,7 +48,7 @@ def _judge_call(case: Case, arguments: Arguments, expected: Outcome, actual: Out
             items = [replace(item, name=f"{name}[{index}]") for index, item in enumerate(items)]
             if len(items) > 1 or case.operator.bound is None:
                 _explain_list(items)
-        if parameter.master and parameter.like:
+        if parameter.master and parameter.like and parameter.dtype == "float32":
             weights = case.operator.spec.parameter(parameter.like).python
             for index, item in enumerate(items):
                 _check_master(item, *((o.outputs[weights][index], o.outputs[name][index]) for o in (expected, actual)))
