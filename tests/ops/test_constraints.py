@@ -76,7 +76,11 @@ def faults(spec, parameter):
             yield "no_items", setting([]), PARAM_INVALID, "has 0 tensors, but must have 1 to 256"
             too_many = MAX_LIST_LENGTH + 1
             yield "many_items", lambda good: {name: good[name][:1] * too_many}, PARAM_INVALID, "has 257 tensors"
-    if parameter.type != "tensor" and (parameter.like or parameter.one_per or parameter.per_group_of) and parameter.sample is not None:
+    if (
+        parameter.type != "tensor"
+        and (parameter.like or parameter.one_per or parameter.per_group_of)
+        and parameter.sample is not None
+    ):
         yield "count", lambda good: {name: [*good[name], good[name][0]]}, PARAM_INVALID, "one for each of"
     if parameter.type == "shape":
         yield "negative", setting([2, -1]), PARAM_INVALID, "no negative length"

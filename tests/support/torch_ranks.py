@@ -222,6 +222,7 @@ SHARDED_SCENARIOS = [
 
 
 def main(rank, folder, backend):
+    import compact_ranks
     import shampoo_ranks
 
     store = f"file://{folder}/store"
@@ -231,6 +232,7 @@ def main(rank, folder, backend):
     results = {(run.__name__, kind): run(kind, rank, folder) for run in SCENARIOS for kind in KINDS}
     results |= {(run.__name__, kind): run(kind, rank, folder) for run in SHARDED_SCENARIOS for kind in ELEMENTWISE}
     results |= {(run.__name__, "roots"): run(rank, folder) for run in shampoo_ranks.SCENARIOS}
+    results |= {(run.__name__, "AdamW"): run(rank, folder) for run in compact_ranks.SCENARIOS}
     results |= dropout_of_dtensors(rank)
     torch.save(results, folder / f"rank{rank}.pt")
     dist.barrier()

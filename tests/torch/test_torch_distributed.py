@@ -8,9 +8,10 @@ import sys
 import pytest
 import torch
 
+import compact_ranks
 import shampoo_ranks
 import torch_ranks
-from ascendstep.torch import Shampoo
+from ascendstep.torch import AdamW, Shampoo
 from torch_ranks import BAD_STEP, OPTIONS, STEPS, make_model, make_scaler, train, weights_of
 from torch_steps import ELEMENTWISE, KINDS, assert_close, assert_same, ours
 
@@ -132,3 +133,15 @@ def test_dropout_differs_between_shards_and_not_between_replicas(results, placem
     assert set(gradient.flatten().tolist()) == {0, 2}
     assert torch.equal(y, x * gradient)
     assert not torch.equal(*y.chunk(2, dim=1))
+
+
+def test_compact_state_is_divided_saved_and_resharded(results):
+    model = compact_ranks.make_model()
+    starts = compact_ranks.train(model, None, [])
+    alone = compact_ranks.train(model, AdamW(model.parameters(), **compact_ranks.OPTIONS), range(compact_ranks.STEPS))
+    unbroken, resumed, resharded = results("compact_fsdp", "AdamW")
+    assert_same(resumed, unbroken)
+    # The norm's last bit and the dither depend on the sharding.
+    for weights in (results("compact_zero", "AdamW"), unbroken, resharded, results("compact_fsdp_switched", "AdamW")):
+        for start, actual, expected in zip(starts, weights, alone, strict=True):
+            assert (actual - expected).norm() < 0.03 * (expected - start).norm()

@@ -57,7 +57,7 @@ def test_two_hundred_steps_follow_pytorch(device, kind, options):
 def test_the_arguments_and_defaults_are_pytorchs(kind):
     found, expected = (inspect.signature(getattr(home, kind)).parameters for home in (ascendstep.torch, torch.optim))
     described = [[(p.name, p.kind, p.default) for p in arguments.values()] for arguments in (found, expected)]
-    assert described[0][:-2] == described[1]
+    assert described[0][: len(expected)] == described[1]
 
 
 @pytest.mark.parametrize("kind", [AdamW, SGD])

@@ -64,3 +64,16 @@ def test_going_back_leaves_the_saved_state_alone():
     optimizer.load_state_dict(saved)
     step(optimizer)
     assert (counts(saved), counts(optimizer.state_dict())) == ({1}, {2})
+
+
+def test_compact_state_loads_a_float32_checkpoint_one_parameter_at_a_time():
+    params, file = parameters(), io.BytesIO()
+    torch.save(step(AdamW(params)).state_dict(), file)
+    checkpoint = torch.load(io.BytesIO(file.getvalue()), map_location="cpu", weights_only=True)
+    gc.collect()
+    start = torch.npu.memory_allocated()
+    torch.npu.reset_peak_memory_stats()
+    optimizer = AdamW(params, compact=True)
+    optimizer.load_state_dict(checkpoint)
+    assert peak_since(start) < 4 * sum(param.numel() for param in params)
+    assert counts(step(optimizer).state_dict()) == {2}

@@ -21,6 +21,8 @@ class Slot:
     dtype: str = "float32"
     optional: bool = False
     """Saved state may lack it."""
+    sharded: bool = False
+    """It has a `shape`, and is still sharded along the same axes as the parameter."""
 
 
 class Rule(abc.ABC):
@@ -32,6 +34,8 @@ class Rule(abc.ABC):
     """A gradient that is not finite skips the step even without `max_grad_norm`."""
     required_options: ClassVar[Sequence[str]] = ()
     """A saved group that lacks one of these comes from another kind of optimizer."""
+    storage_options: ClassVar[Sequence[str]] = ()
+    """Flags that say how the state is kept, which loading a checkpoint leaves as they are. A group may lack them."""
 
     @abc.abstractmethod
     def check(self, options: Options) -> None:

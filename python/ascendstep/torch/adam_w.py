@@ -1,11 +1,20 @@
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 import torch
 from torch.optim.optimizer import ParamsT
 
 from ascendstep.optim._adam_w import AdamWRule
+from ascendstep.optim._compact import RESIDUAL, compact_slots
+from ascendstep.optim._rule import Slot
 from ascendstep.runtime.device import Device
-from ascendstep.torch.optimizer import FusedOptimizer
+from ascendstep.torch.compact import can_be_compact, compressed, expanded, is_compact, with_master
+from ascendstep.torch.optimizer import FusedOptimizer, Group
+from ascendstep.torch.state import check_saved
+
+_RESIDUAL_SLOT = {RESIDUAL: Slot(dtype="int8", optional=True)}
 
 
 class AdamW(FusedOptimizer):
@@ -14,6 +23,8 @@ class AdamW(FusedOptimizer):
     `max_grad_norm` clips by the norm of all gradients, and skips a step in which one is not finite. `device` runs the
     step of CPU tensors elsewhere, such as on `sim`. With `fused=True`, a GradScaler leaves unscaling and skipping to
     the kernel. `foreach` and `capturable` make no difference.
+
+    `compact`, which a group may set too, keeps a byte for each moment and one for the master: see docs/compact.md.
     """
 
     _rule = AdamWRule()
@@ -33,6 +44,7 @@ class AdamW(FusedOptimizer):
         differentiable: bool = False,
         fused: bool | None = None,
         max_grad_norm: float | None = None,
+        compact: bool = False,
         device: Device | str | None = None,
     ) -> None:
         defaults = {
@@ -48,4 +60,36 @@ class AdamW(FusedOptimizer):
             "fused": fused,
             "decoupled_weight_decay": True,
         }
+        # torch.distributed.checkpoint wants every option of a group in a checkpoint, and earlier ones lack this.
+        if compact is not False:
+            defaults["compact"] = compact
         super().__init__(params, defaults, max_grad_norm, device)
+
+    def _layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
+        if group.get("compact") and can_be_compact(param):
+            return _compact_layout(param)
+        return super()._layout(group, param)
+
+    def _stored_layout(self, state: Any, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
+        if isinstance(state, Mapping) and is_compact(state):
+            return _compact_layout(param)
+        return super()._layout(group, param)
+
+    def _converted(self, state: Any, layout: Mapping[str, Slot], param: torch.Tensor) -> Any:
+        if not state or is_compact(state) == is_compact(layout):
+            return state
+        return expanded(state, layout, param) if is_compact(state) else compressed(state, layout, param)
+
+    def _convert_in_place(self, group: Group, param: torch.Tensor, name: str) -> None:
+        state, layout = self.state[param], self._layout(group, param)
+        if is_compact(state) != is_compact(layout):
+            check_saved(state, self._stored_layout(state, group, param), param, name)
+            state = self.state[param] = self._converted(state, layout, param)
+        if RESIDUAL in state and RESIDUAL not in layout:
+            check_saved({RESIDUAL: state[RESIDUAL]}, _RESIDUAL_SLOT, param, name)
+            self.state[param] = with_master(state, layout, param)
+
+
+def _compact_layout(param: torch.Tensor) -> Mapping[str, Slot]:
+    slots = compact_slots(tuple(param.shape))
+    return slots if param.dtype == torch.float32 else {**slots, **_RESIDUAL_SLOT}

@@ -207,6 +207,17 @@ class FusedOptimizer(torch.optim.Optimizer):
         layout = self._rule.slots(group, tuple(param.shape))
         return {**layout, **_MASTER_SLOT} if param.dtype in (torch.float16, torch.bfloat16) else layout
 
+    def _stored_layout(self, state: Any, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
+        """Returns the layout that `state` was made for, if the optimizer can keep its state in several."""
+        return self._layout(group, param)
+
+    def _converted(self, state: Any, layout: Mapping[str, Slot], param: torch.Tensor) -> Any:
+        """Returns state that has its `_stored_layout` in the form that `layout` asks for."""
+        return state
+
+    def _convert_in_place(self, group: Group, param: torch.Tensor, name: str) -> None:
+        """Follows a change of the storage options, and takes state that a wrapper has put in place."""
+
     def _take_step(self, batches: Sequence[TorchBatch], after_norm: Sequence[Launch], rule: Rule | None = None) -> None:
         written = [functools.partial(torch.autograd.graph.increment_version, batch.params) for batch in batches]
         take_step(rule or self._rule, batches, after_norm, written)
@@ -217,7 +228,8 @@ class FusedOptimizer(torch.optim.Optimizer):
         grads = [param.grad for param in group["params"]]
         pattern = bytes([grad is not None for grad in grads])
         # DeepSpeed steps each group in turn as group 0, so the first parameter is part of the key.
-        key = pattern, id(group["params"][0]) if grads else 0
+        storage = [bool(group.get(option)) for option in self._rule.storage_options]
+        key = pattern, id(group["params"][0]) if grads else 0, *storage
         partitions = self._partitions[index].get(key, [])
         batches = self._follow(partitions, group, grads)
         if not batches:
@@ -249,6 +261,7 @@ class FusedOptimizer(torch.optim.Optimizer):
             align([local(param) for param in self._parameters()])
         seen: set[int] = set()
         for i in positions:
+            self._convert_in_place(group, params[i], self._name(index, i))
             state, layout = self.state[params[i]], self._layout(group, params[i])
             if made := complete(state, layout, params[i], self._name(index, i)):
                 present = [name for name, value in state.items() if value is not None]
@@ -320,7 +333,9 @@ class FusedOptimizer(torch.optim.Optimizer):
                 raise ArgumentError(
                     f"the saved groups lack {', '.join(lacking)}, so they are another optimizer's", PARAM_INVALID
                 )
-            groups.append({option: ours[option] for option in self.defaults if option in ours} | theirs)
+            storage = self._rule.storage_options
+            kept = {option: ours[option] for option in (*self.defaults, *storage) if option in ours}
+            groups.append(kept | {option: value for option, value in theirs.items() if option not in storage})
             self._check_options(groups[-1])
         return groups
 
@@ -330,14 +345,15 @@ class FusedOptimizer(torch.optim.Optimizer):
             params = self.param_groups[index]["params"]
             for position, (key, param) in enumerate(zip(group["params"], params, strict=True)):
                 if key in saved:
-                    layout = self._layout(group, param)
-                    check_saved(saved[key], layout, param, self._name(index, position))
-                    states.append((param, layout, saved[key]))
+                    stored = self._stored_layout(saved[key], group, param)
+                    check_saved(saved[key], stored, param, self._name(index, position))
+                    states.append((param, self._layout(group, param), saved[key]))
         return states
 
     def _load_states(self, states: Sequence[_SavedState]) -> dict[torch.Tensor, Any]:
         """Each parameter's old state is dropped as soon as it has its new one, so that both are never held in full."""
         in_use = addresses_in(state for optimizer in _LIVE for state in optimizer.state.values())
         for param, layout, saved in states:
-            self.state[param] = loaded(saved, self.state.get(param, {}), layout, param, in_use)
+            current = self.state.get(param, {})
+            self.state[param] = loaded(self._converted(saved, layout, param), current, layout, param, in_use)
         return {param: self.state[param] for param, _, _ in states}

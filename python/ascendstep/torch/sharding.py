@@ -26,6 +26,13 @@ def local(tensor: Any) -> torch.Tensor:
     return part
 
 
+def empty_sharded_like(param: Any, shape: Sequence[int], dtype: torch.dtype) -> torch.Tensor:
+    make = sys.modules["torch.distributed.tensor"].empty
+    tensor: torch.Tensor = make(shape, dtype=dtype, device_mesh=param.device_mesh, placements=param.placements)
+    # FSDP2 can keep its shards on the host.
+    return tensor.to(param.device)
+
+
 def local_gradient(param: Any) -> torch.Tensor:
     """The part that goes with `local(param)`. Tensor parallelism can leave a gradient as partial sums."""
     grad = param.grad

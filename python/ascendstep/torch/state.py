@@ -12,7 +12,7 @@ from ascendstep.errors import PARAM_INVALID, ArgumentError
 from ascendstep.optim._batch import MASTER
 from ascendstep.optim._rule import Slot
 from ascendstep.torch.layout import check_storage, is_dense, lies_like
-from ascendstep.torch.sharding import is_dtensor, local
+from ascendstep.torch.sharding import empty_sharded_like, is_dtensor, local
 
 
 def complete(state: dict[str, Any], layout: Mapping[str, Slot], param: torch.Tensor, owner: str) -> list[str]:
@@ -20,9 +20,9 @@ def complete(state: dict[str, Any], layout: Mapping[str, Slot], param: torch.Ten
     given = _checked(state, layout, param, owner)
     missing = [name for name in layout if name not in given]
     fitted = {name: _copy_of(layout[name], v, param) for name, v in given.items() if not _holds(layout[name], v, param)}
-    made = {name: _blank(layout[name], param) for name in missing}
-    for name, blank in made.items():
-        blank.copy_(param) if name == MASTER else blank.zero_()
+    made = {name: blank(layout[name], param) for name in missing}
+    for name, tensor in made.items():
+        tensor.copy_(param) if name == MASTER else tensor.zero_()
     state.update(fitted | made)
     if MASTER not in layout:
         state.pop(MASTER, None)
@@ -77,9 +77,11 @@ def _checked(state: Mapping[str, Any], layout: Mapping[str, Slot], param: torch.
     return given
 
 
-def _blank(slot: Slot, param: torch.Tensor) -> torch.Tensor:
+def blank(slot: Slot, param: torch.Tensor) -> torch.Tensor:
     if slot.shape is None:
         return torch.empty_like(param, dtype=getattr(torch, slot.dtype))
+    if slot.sharded and is_dtensor(param):
+        return empty_sharded_like(param, slot.shape, getattr(torch, slot.dtype))
     return torch.empty(slot.shape, dtype=getattr(torch, slot.dtype), device=local(param).device)
 
 
@@ -90,7 +92,7 @@ def _holds(slot: Slot, value: Any, param: torch.Tensor) -> bool:
         return False
     if slot.shape is None:
         return lies_like(local(value), local(param))
-    return value.is_contiguous() and lies_like(value, value)
+    return value.is_contiguous() and lies_like(local(value), local(value))
 
 
 def _check(slot: Slot, name: str, value: Any, param: torch.Tensor) -> None:
@@ -102,7 +104,7 @@ def _check(slot: Slot, name: str, value: Any, param: torch.Tensor) -> None:
         raise ArgumentError(f"{name} must be a dense tensor of shape {shape}", PARAM_INVALID)
     if value.shape != shape:
         raise ArgumentError(f"{name} has shape {tuple(value.shape)}, but must have shape {shape}", PARAM_INVALID)
-    if is_dtensor(value) != (slot.shape is None and is_dtensor(param)):
+    if is_dtensor(value) != ((slot.shape is None or slot.sharded) and is_dtensor(param)):
         raise ArgumentError(
             f"{name} is not sharded like its parameter. "
             "Load it with torch.distributed.checkpoint.state_dict.set_optimizer_state_dict",
@@ -112,5 +114,5 @@ def _check(slot: Slot, name: str, value: Any, param: torch.Tensor) -> None:
 
 
 def _copy_of(slot: Slot, value: Any, param: torch.Tensor) -> torch.Tensor:
-    blank = _blank(slot, param)
-    return blank.copy_(value) if isinstance(value, torch.Tensor) else blank.fill_(value)
+    tensor = blank(slot, param)
+    return tensor.copy_(value) if isinstance(value, torch.Tensor) else tensor.fill_(value)
