@@ -150,7 +150,7 @@ def test_a_skipped_step_changes_nothing():
 def test_a_steady_step_makes_no_plan():
     optimizer = trained(compact=True)
     optimizer.param_groups[0].update(lr=0.1, betas=(0.8, 0.9))
-    with counting() as counts:
+    with counting("cpu") as counts:
         train(optimizer, range(2))
     assert counts.plans == 0
 
