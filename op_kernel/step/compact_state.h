@@ -2,7 +2,6 @@
 #pragma once
 
 #include "../elementwise/words.h"
-#include "sum_of_squares.h"
 
 #ifdef ASCENDSTEP_SIMD
 #include "cpu/byte_unit.h"
@@ -14,6 +13,8 @@ namespace ascendstep {
 
 using SignedBytes = AscendC::LocalTensor<int8_t>;
 using Bytes = AscendC::LocalTensor<uint8_t>;
+
+constexpr float kLargestFinite = 0x1.fffffep127f;
 
 struct CompactMoments {
     SignedBytes ratio;
@@ -68,7 +69,7 @@ __aicore__ inline void ExpandMoments(const Tile& tile, const ByteUnit& unit, con
 __aicore__ inline void ForgetOverflows(const Tile& tile, const Floats& m, const Floats& root, const Floats& spare) {
     using namespace AscendC;
     const Bytes isFinite = spare.ReinterpretCast<uint8_t>();
-    CompareScalar(isFinite, root, kLargestFloat, CMPMODE::LE, tile.count);
+    CompareScalar(isFinite, root, kLargestFinite, CMPMODE::LE, tile.count);
     VectorBarrier();
     Select(m, isFinite, m, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, tile.count);
     Select(root, isFinite, root, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, tile.count);
@@ -156,7 +157,7 @@ __aicore__ inline void ExpandMaster(const Tile& tile, const AscendC::LocalTensor
     VectorBarrier();
     // A residual can lead from a zero or an infinity that somebody else wrote to bits that are no number.
     const Bytes isNumber = spare.ReinterpretCast<uint8_t>();
-    CompareScalar(isNumber, master, -kLargestFloat, CMPMODE::GE, n);
+    CompareScalar(isNumber, master, -kLargestFinite, CMPMODE::GE, n);
     VectorBarrier();
     Select(master, isNumber, master, wide, SELMODE::VSEL_TENSOR_TENSOR_MODE, n);
     VectorBarrier();

@@ -5,9 +5,10 @@
 
 namespace ascendstep {
 
-constexpr float kLargestFloat = 0x1.fffffep127f;
-
-__aicore__ inline bool IsFiniteScalar(float value) { return value >= -kLargestFloat && value <= kLargestFloat; }
+__aicore__ inline bool IsFiniteScalar(float value) {
+    constexpr float kLargestFloat = 0x1.fffffep127f;
+    return value >= -kLargestFloat && value <= kLargestFloat;
+}
 
 // The sum is plain + shrunk / kShrink^2.
 struct SumOfSquares {
