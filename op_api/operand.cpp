@@ -29,7 +29,7 @@ std::map<aclDataType, const aclTensorList*> MakePlaceholders() {
     std::map<aclDataType, const aclTensorList*> lists;
     const int64_t length = 0;
     const int64_t stride = 1;
-    for (const aclDataType dtype : {ACL_FLOAT, ACL_FLOAT16, ACL_BF16}) {
+    for (const aclDataType dtype : {ACL_FLOAT, ACL_FLOAT16, ACL_BF16, ACL_INT8}) {
         const aclTensor* empty = aclCreateTensor(&length, 1, dtype, &stride, 0, ACL_FORMAT_ND, &length, 1, nullptr);
         lists[dtype] = aclCreateTensorList(&empty, 1);
     }

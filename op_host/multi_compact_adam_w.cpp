@@ -1,3 +1,4 @@
+#include "elementwise/multiples_size.h"
 #include "multi_compact_adam_w_def.h"
 #include "step/tile_step.h"
 
@@ -7,6 +8,7 @@ ge::graphStatus ascendstep::multi_compact_adam_w::Tile(gert::TilingContext& cont
     // Two moments, and three streams with a number for each group.
     constexpr uint32_t kMomentBits = 2 * 8 + 3;
     const bool hasResiduals = weightBits == 16;
-    const Footprint footprint{weightBits + gradBits + kMomentBits + (hasResiduals ? 8 : 0), hasResiduals ? 4U : 3U};
+    Footprint footprint{weightBits + gradBits + kMomentBits + (hasResiduals ? 8 : 0), hasResiduals ? 4U : 3U};
+    footprint.ownBytes = kMultiplesBytes;
     return SplitStep(context, footprint, tiling.split);
 }

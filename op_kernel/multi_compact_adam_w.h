@@ -11,7 +11,8 @@ namespace ascendstep {
 template <typename T, typename G>
 class CompactAdamWArithmetic {
 public:
-    __aicore__ inline CompactAdamWArithmetic(const AdamWCoefficients& c, float gradientFactor, int32_t stepsTaken)
+    __aicore__ inline CompactAdamWArithmetic(const AdamWCoefficients& c, float gradientFactor, const Dither& dither,
+                                             int32_t stepsTaken)
         : beta1_(c.beta1),
           beta2_(c.beta2),
           gradientToM_(gradientFactor * c.gradientToM),
@@ -19,6 +20,7 @@ public:
           weightKept_(c.weightKept),
           stepSize_(c.stepSize / c.vCorrection),
           eps_(c.eps / c.vCorrection),
+          dither_(dither),
           stepsTaken_(stepsTaken) {}
 
     // Only a 16-bit weight has a residual.
@@ -38,17 +40,13 @@ public:
         ExpandMoments(tile, ByteUnit(tile, spare), moments, beta1_, m, root);
         AddGradient(tile, grad, m, root, spare);
         MoveWeight(tile, master, m, root, spare);
+        ForgetOverflows(tile, m, root, spare);
 
         // The gradient has been used, and another scratch vector would shorten every tile.
         const ByteUnit unit(tile, grad);
-        ScaleMoments(tile, unit, moments, m, root, spare);
         const Floats& dither = spare;
-        MakeDither(tile, dither, stepsTaken_);
-        AscendC::Add(m, m, dither, tile.count);
-        AscendC::Add(root, root, dither, tile.count);
-        VectorBarrier();
-        unit.Pack(ratioBytes, m);
-        unit.Pack(rootBytes, root);
+        dither_.Make(tile, unit, dither, stepsTaken_);
+        CompressMoments(tile, unit, moments, m, root, dither);
         if constexpr (!kIsFloat32<T>) CompressMaster(tile, unit, weight, residual..., master, dither, root);
     }
 
@@ -94,14 +92,16 @@ private:
     float weightKept_;
     float stepSize_;
     float eps_;
+    Dither dither_;
     int32_t stepsTaken_;
 };
 
 // Updates this core's part of the tensor that `step` is at.
 template <typename T, typename G>
 __aicore__ inline void UpdateCompactly(StepWalk& step, const MultiCompactAdamWArguments& arguments,
-                                       const AdamWCoefficients& coefficients, int32_t stepsTaken) {
-    const CompactAdamWArithmetic<T, G> arithmetic(coefficients, step.GradientFactor(), stepsTaken);
+                                       const AdamWCoefficients& coefficients, const Dither& dither,
+                                       int32_t stepsTaken) {
+    const CompactAdamWArithmetic<T, G> arithmetic(coefficients, step.GradientFactor(), dither, stepsTaken);
     const ListWalk& walk = step.Position();
     const auto weight = arguments.weights.At<T>(walk);
     const auto grad = Read<G>(walk.TensorOf(arguments.grads));
@@ -123,15 +123,16 @@ __aicore__ inline void MultiCompactAdamW(const MultiCompactAdamWArguments& argum
                                          const MultiCompactAdamWTiling& tiling) {
     AscendC::TPipe pipe;
     StepWalk step(pipe, arguments, tiling);
+    const Dither dither(pipe);
     const float lr = ReadScalar<float>(arguments.lr);
     const AdamWOptions options = ReadOptions(arguments.options, tiling);
     while (step.Next()) {
         const float taken = step.StepsTaken();
         const AdamWCoefficients coefficients = CoefficientsAfter(taken, lr, options);
         if (tiling.gradsInFloat32 != 0) {
-            UpdateCompactly<T, float>(step, arguments, coefficients, WholeSteps(taken));
+            UpdateCompactly<T, float>(step, arguments, coefficients, dither, WholeSteps(taken));
         } else {
-            UpdateCompactly<T, T>(step, arguments, coefficients, WholeSteps(taken));
+            UpdateCompactly<T, T>(step, arguments, coefficients, dither, WholeSteps(taken));
         }
     }
     step.Finish();

@@ -7,7 +7,7 @@ namespace ascendstep {
 
 // For any kernel that uses a StepWalk.
 inline ge::graphStatus SplitStep(gert::TilingContext& context, Footprint footprint, ListSplit& split) {
-    footprint.ownBytes = kScalarWriterBytes;
+    footprint.ownBytes += kScalarWriterBytes;
     constexpr size_t kWeights = 0;
     if (SplitList(context, kWeights, footprint, split) != ge::GRAPH_SUCCESS) return ge::GRAPH_FAILED;
     return LetCoresMeet(context, 0);

@@ -2,7 +2,8 @@
 // each of these jobs, which would be slow on a CPU, so cpu/simd/cpu/byte_unit.h does them in its own way.
 #pragma once
 
-#include "tile.h"
+#include "multiples_size.h"
+#include "words.h"
 
 namespace ascendstep {
 
@@ -51,7 +52,7 @@ public:
         VectorBarrier();
     }
 
-    // Returns a block of copies of each group's value, for the second source of a call with ByGroup().
+    // Returns a block of copies of each group's value, for a source with block stride 0 and repeat stride 1.
     template <typename T>
     __aicore__ inline AscendC::LocalTensor<T> Spread(const AscendC::LocalTensor<T>& perGroup) const {
         AscendC::Brcb(spare_.ReinterpretCast<T>(), perGroup, BlockRepeats(), {1, kBlocksPerRepeat});
@@ -68,6 +69,38 @@ private:
     uint32_t count_;
     uint32_t groups_;
     Floats spare_;
+};
+
+// The multiples of a number, modulo 2^32. CreateVecIndex starts on the scalar unit, which would have to wait for the
+// vector unit in every tile, so it is called only once.
+class Multiples {
+public:
+    __aicore__ inline Multiples(AscendC::TPipe& pipe, uint32_t factor) : factor_(factor) {
+        AscendC::TBuf<AscendC::TPosition::VECCALC> buffer;
+        pipe.InitBuffer(buffer, kMultiplesBytes);
+        inGroup_ = buffer.Get<int32_t>();
+        ofGroups_ = inGroup_[kGroupLength];
+        constexpr uint32_t kMostGroups = kMultiplesBytes / sizeof(int32_t) - kGroupLength;
+        AscendC::CreateVecIndex(ofGroups_, 0, kMostGroups);
+        VectorBarrier();
+        AscendC::Muls(inGroup_, ofGroups_, static_cast<int32_t>(factor), kGroupLength);
+        VectorBarrier();
+        AscendC::Muls(ofGroups_, ofGroups_, static_cast<int32_t>(factor * kGroupLength), kMostGroups);
+        VectorBarrier();
+    }
+
+    // Element i of the tile becomes (first + i) * factor.
+    __aicore__ inline void Fill(const Tile& tile, const ByteUnit& unit, const Words& words, uint32_t first) const {
+        AscendC::Adds(words, ofGroups_, static_cast<int32_t>(first * factor_), tile.Groups());
+        VectorBarrier();
+        AscendC::Add(words, inGroup_, unit.Spread(words), kGroupLength, tile.Groups(), {1, 1, 0, 8, 0, 1});
+        VectorBarrier();
+    }
+
+private:
+    uint32_t factor_;
+    Words inGroup_;
+    Words ofGroups_;
 };
 
 }  // namespace ascendstep

@@ -32,20 +32,25 @@ __aicore__ inline AscendC::BinaryRepeatParams ByGroup() { return {1, 1, 0, 8, 8,
 
 // Numbers just inside (-1/2, 1/2), which the golden ratio spreads evenly over elements and over steps. With one added
 // before rounding, changes of less than a unit add up as they should, and a whole number stays what it is.
-__aicore__ inline void MakeDither(const Tile& tile, const Floats& dither, int32_t stepsTaken) {
-    using namespace AscendC;
-    constexpr auto kGoldenTurn = static_cast<int32_t>(0x9E3779B8);
-    constexpr int64_t kPeriod = 1 << 29;
-    constexpr float kPerTurn = 0x1p-32f - 0x1p-46f;
-    CreateVecIndex(BitsOf(dither), static_cast<int32_t>((tile.start + stepsTaken) % kPeriod), tile.count);
-    VectorBarrier();
-    Muls(BitsOf(dither), BitsOf(dither), kGoldenTurn, tile.count);
-    VectorBarrier();
-    Cast(dither, BitsOf(dither), RoundMode::CAST_NONE, tile.count);
-    VectorBarrier();
-    Muls(dither, dither, kPerTurn, tile.count);
-    VectorBarrier();
-}
+class Dither {
+public:
+    __aicore__ inline explicit Dither(AscendC::TPipe& pipe) : turns_(pipe, kGoldenTurn) {}
+
+    __aicore__ inline void Make(const Tile& tile, const ByteUnit& unit, const Floats& dither,
+                                int32_t stepsTaken) const {
+        turns_.Fill(tile, unit, BitsOf(dither), static_cast<uint32_t>(tile.start + stepsTaken));
+        AscendC::Cast(dither, BitsOf(dither), AscendC::RoundMode::CAST_NONE, tile.count);
+        VectorBarrier();
+        AscendC::Muls(dither, dither, float{kPerTurn}, tile.count);
+        VectorBarrier();
+    }
+
+private:
+    static constexpr uint32_t kGoldenTurn = 0x9E3779B9;
+    static constexpr float kPerTurn = 0x1p-32f - 0x1p-46f;
+
+    Multiples turns_;
+};
 
 // Gives beta1 * m, and the square root of v.
 __aicore__ inline void ExpandMoments(const Tile& tile, const ByteUnit& unit, const CompactMoments& moments, float beta1,
@@ -108,16 +113,32 @@ __aicore__ inline void FitRoots(const Tile& tile, const ByteUnit& unit, const Co
     VectorBarrier();
 }
 
-// Sets the groups' numbers, and turns `m` and `root` into the bytes that they stand for, not yet rounded. Storing m as
-// a multiple of the root is what keeps steps bounded: however the root is rounded, their ratio stays.
-__aicore__ inline void ScaleMoments(const Tile& tile, const ByteUnit& unit, const CompactMoments& moments,
-                                    const Floats& m, const Floats& root, const Floats& spare) {
+// Rounds `values` to whole numbers of their groups' `units`, and overwrites them.
+template <typename Byte>
+__aicore__ inline void Quantize(const Tile& tile, const ByteUnit& unit, const AscendC::LocalTensor<Byte>& bytes,
+                                const Floats& values, const Floats& units, const Floats& dither) {
+    using namespace AscendC;
+    const uint32_t groups = tile.Groups();
+    const Floats inverses = bytes.template ReinterpretCast<float>();
+    Duplicate(inverses, 1.0f, groups);
+    VectorBarrier();
+    Div(inverses, inverses, units, groups);
+    VectorBarrier();
+    FusedMulAdd(values, unit.Spread(inverses), dither, kGroupLength, groups, {1, 0, 1, 8, 1, 8});
+    VectorBarrier();
+    unit.Pack(bytes, values);
+}
+
+// Overwrites `m` and `root`. Storing m as a multiple of the root is what keeps steps bounded: however the root is
+// rounded, their ratio stays.
+__aicore__ inline void CompressMoments(const Tile& tile, const ByteUnit& unit, const CompactMoments& moments,
+                                       const Floats& m, const Floats& root, const Floats& dither) {
     using namespace AscendC;
     constexpr float kPerUnit = 1.0f / 127;
     const uint32_t n = tile.count;
     const uint32_t groups = tile.Groups();
-    ForgetOverflows(tile, m, root, spare);
-    FitRoots(tile, unit, moments, root, spare);
+    const Floats& rootUnit = moments.ratioUnit;
+    FitRoots(tile, unit, moments, root, rootUnit);
     const Words low = unit.Spread(BitsOf(moments.rootLow));
     Max(BitsOf(root), BitsOf(root), low, kGroupLength, groups, ByGroup());
     VectorBarrier();
@@ -126,16 +147,14 @@ __aicore__ inline void ScaleMoments(const Tile& tile, const ByteUnit& unit, cons
     Sub(BitsOf(root), BitsOf(root), low, kGroupLength, groups, ByGroup());
     VectorBarrier();
     Cast(root, BitsOf(root), RoundMode::CAST_NONE, n);
-    Div(root, root, unit.Spread(spare), kGroupLength, groups, ByGroup());
-    VectorBarrier();
+    Quantize(tile, unit, moments.root, root, rootUnit, dither);
 
-    Abs(spare, m, n);
+    const Floats& magnitudes = root;
+    Abs(magnitudes, m, n);
     VectorBarrier();
-    unit.Largest(moments.ratioUnit, spare);
+    unit.Largest(moments.ratioUnit, magnitudes);
     Muls(moments.ratioUnit, moments.ratioUnit, kPerUnit, groups);
-    VectorBarrier();
-    Div(m, m, unit.Spread(moments.ratioUnit), kGroupLength, groups, ByGroup());
-    VectorBarrier();
+    Quantize(tile, unit, moments.ratio, m, moments.ratioUnit, dither);
 }
 
 // A residual counts in units of this many float32 numbers. 127 of bfloat16's, or 117 of float16's, end just short of

@@ -1,7 +1,7 @@
 // op_kernel/elementwise/byte_unit.h for a CPU, which converts between bytes and words without going through half.
 #pragma once
 
-#include "elementwise/tile.h"
+#include "elementwise/words.h"
 
 namespace ascendstep {
 inline namespace simd {
@@ -23,14 +23,12 @@ public:
         using namespace lanes;
         // A float that is added to this one is rounded to a whole number, which is then in its lowest bits.
         constexpr float kWhole = 0x1.8p23f;
-        const F32 least = Broadcast(float{std::numeric_limits<Byte>::min()});
-        const F32 most = Broadcast(float{std::numeric_limits<Byte>::max()});
+        const I32 least = BitCast<int32_t>(kWhole + std::numeric_limits<Byte>::min()) - I32{};
+        const I32 most = BitCast<int32_t>(kWhole + std::numeric_limits<Byte>::max()) - I32{};
         aicore::simd::ForEachPart(kGroupLength, [&](Part part) {
-            F32 value = part.Read(values);
-            value = value == value ? value : F32{};
-            value = value > least ? value : least;
-            value = value < most ? value : most;
-            part.Write(bytes, value + kWhole);
+            const F32 value = part.Read(values);
+            part.Write(bytes,
+                       aicore::Smaller(aicore::Larger(BitCast<I32>(value + kWhole), least), most) & (value == value));
         });
     }
 
@@ -65,6 +63,20 @@ private:
     }
 
     Floats spare_;
+};
+
+class Multiples {
+public:
+    Multiples(AscendC::TPipe&, uint32_t factor) : factor_(factor) {}
+
+    void Fill(const Tile&, const ByteUnit&, const Words& words, uint32_t first) const {
+        aicore::simd::ForEachPart(kGroupLength, [&](aicore::simd::Part part) {
+            part.Write(words, lanes::Indices() * factor_ + (first + part.first) * factor_);
+        });
+    }
+
+private:
+    uint32_t factor_;
 };
 
 }  // namespace simd

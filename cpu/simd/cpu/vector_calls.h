@@ -79,17 +79,24 @@ bool Compute(uint32_t count, const LocalTensor<T>& dst, const LocalTensor<U>& sr
     }
 }
 
-// One repeat with a block stride of 0 in its second source, which is how a kernel broadcasts after Brcb.
+// A block stride of 0 repeats the first block, which is how a kernel broadcasts after Brcb.
+template <typename T>
+auto ReadStrided(Part part, const LocalTensor<T>& src, uint32_t blockStride) {
+    if (blockStride == 1) return part.Read(src);
+    const auto block = BitCast<F32>(Part{part.first % kBlockFloats}.Read(src));
+    return BitCast<decltype(part.Read(src))>(FromLanes([&](uint32_t lane) { return block[lane % kBlockFloats]; }));
+}
+
+// One repeat, whose sources have block strides of 0 or 1.
 template <Op op, typename T, typename U>
 bool ComputeRepeat(const Lanes& lanes, const AscendC::BinaryRepeatParams& params, const LocalTensor<T>& dst,
                    const LocalTensor<U>& src0, const LocalTensor<U>& src1) {
     if constexpr (std::is_same_v<U, float> || std::is_same_v<U, int32_t>) {
         if (!IsOneRepeat(lanes, dst) || !Fits(kRepeatFloats, dst, src0, src1)) return false;
-        if (params.dstBlkStride != 1 || params.src0BlkStride != 1 || params.src1BlkStride != 0) return false;
+        if (params.dstBlkStride != 1 || params.src0BlkStride > 1 || params.src1BlkStride > 1) return false;
         return ForEachPart(kRepeatFloats, [&](Part part) {
-            const auto block = BitCast<F32>(Part{part.first % kBlockFloats}.Read(src1));
-            const F32 copies = FromLanes([&](uint32_t lane) { return block[lane % kBlockFloats]; });
-            Apply<op>(part, dst, part.Read(src0), BitCast<decltype(part.Read(src0))>(copies));
+            Apply<op>(part, dst, ReadStrided(part, src0, params.src0BlkStride),
+                      ReadStrided(part, src1, params.src1BlkStride));
         });
     }
     return false;

@@ -34,7 +34,7 @@ def in_groups(values: Array) -> Array:
 
 def dither(size: int, steps_taken: int) -> Array:
     """Returns numbers just inside (-1/2, 1/2), which the golden ratio spreads evenly over elements and over steps."""
-    turns = ((np.arange(size, dtype=np.uint64) + np.uint64(steps_taken)) * np.uint64(0x9E3779B8)).astype(np.uint32)
+    turns = ((np.arange(size, dtype=np.uint64) + np.uint64(steps_taken)) * np.uint64(0x9E3779B9)).astype(np.uint32)
     return turns.view(np.int32).astype(np.float32) * np.float32(2.0**-32 - 2.0**-46)
 
 
@@ -56,8 +56,8 @@ def compress_moments(m: Array, root: Array, noise: Array | np.float32) -> Moment
     ratio = m / root
     ratio_unit = np.abs(ratio).max(axis=1, keepdims=True) * np.float32(1 / 127)
     return Moments(
-        _to_bytes(ratio / ratio_unit + noise, np.int8).ravel(),
-        _to_bytes(_places(low, root) / root_unit + noise, np.uint8).ravel(),
+        _to_bytes(ratio * (1 / ratio_unit) + noise, np.int8).ravel(),
+        _to_bytes(_places(low, root) * (1 / root_unit) + noise, np.uint8).ravel(),
         ratio_unit.ravel(),
         low.ravel(),
         root_unit.astype(np.int32).ravel(),
