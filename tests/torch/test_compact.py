@@ -189,7 +189,7 @@ def test_pytorch_s_state_loads():
 
 
 def test_the_option_can_change_in_mid_run():
-    changing, reference = (AdamW(parameters(MIXED[:1], [(3,), (LENGTH,)]), lr=3e-3) for _ in range(2))
+    changing, reference = (AdamW(parameters(MIXED[:1], [(3,), (LENGTH,)]), lr=0.02) for _ in range(2))
     for compact in (False, True, False):
         changing.param_groups[0]["compact"] = compact
         assert_moves_alike(changing, reference)
