@@ -1,0 +1,1 @@
+"""A module for each training framework. Each needs its framework, and nothing else imports it."""
