@@ -2,5 +2,5 @@
 #include "step/tile_step.h"
 
 ge::graphStatus ascendstep::multi_adam_w::Tile(gert::TilingContext& context, MultiAdamWTiling& tiling) {
-    return TileStep(context, tiling.amsgrad ? 3 : 2, 1, tiling.split);
+    return TileStep(context, tiling.amsgrad ? 3 : 2, 1, tiling);
 }

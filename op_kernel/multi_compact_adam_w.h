@@ -123,7 +123,7 @@ __aicore__ inline void MultiCompactAdamW(const MultiCompactAdamWArguments& argum
                                          const MultiCompactAdamWTiling& tiling) {
     AscendC::TPipe pipe;
     StepWalk step(pipe, arguments, tiling);
-    const Dither dither(pipe);
+    const Dither dither(pipe, tiling.firstElement);
     const float lr = ReadScalar<float>(arguments.lr);
     const AdamWOptions options = ReadOptions(arguments.options, tiling);
     while (step.Next()) {

@@ -18,7 +18,7 @@ groups: [step, controls, adam_w]
 without: [mastersRefOptional, masters_kept, masters_outdated]
 parameters:
   - weightsRef
-  - {name: grads, type: tensors, dtype: T, or_float32: true, like: weightsRef, sample: {normal: 1}, doc: The gradients.}
+  - grads
   - name: ratiosRef
     type: tensors
     access: update
@@ -74,6 +74,12 @@ parameters:
   - weightDecay
   - maximize
   - maxGradNorm
+  - name: firstElement
+    type: int
+    range: [0, 9007199254740992]
+    default: 0
+    sample: 0
+    doc: Where the tensors begin in their parameters, if they are pieces that must round as the whole would.
 
 functions:
   multi_compact_adam_w: {positional: [beta1, beta2, eps, weightDecay]}
@@ -90,7 +96,7 @@ cases:
     set: {grads: {normal: 1.0e+4, decades: 11}, root_lows: 1.0e-12}
   - {name: late_steps, shapes: [[33], [33], [33]], set: {steps: [9999, 123456, 16777216], beta2: 0.9999}}
   - {name: options_on_the_device, shapes: [[33], [4099]], set: {options: [0.75, 0.9999, 0.25, 1.0e-4, 0.1, 0.2]}}
-  - {name: float32_gradients, shapes: [[33], [40003]], set: {grads: {normal: 1, dtype: float32}}}
+  - {name: later_piece, shapes: [[257]], set: {first_element: 5000000064}}
   - {name: weights_set_to_zero, shapes: [[257]], set: {weights: 0, lr: 1.0e-6}}
   - name: training
     shapes: [[768], [33, 129]]

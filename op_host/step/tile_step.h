@@ -14,13 +14,14 @@ inline ge::graphStatus SplitStep(gert::TilingContext& context, Footprint footpri
 }
 
 // `stateLists` counts the float32 lists that the rule updates, and `ruleScratch` its scratch vectors (two at most).
-inline ge::graphStatus TileStep(gert::TilingContext& context, uint32_t stateLists, uint32_t ruleScratch,
-                                ListSplit& split) {
+template <typename Tiling>
+ge::graphStatus TileStep(gert::TilingContext& context, uint32_t stateLists, uint32_t ruleScratch, Tiling& tiling) {
     const uint32_t bits = KeyByDtype(context);
+    const uint32_t gradBits = tiling.gradsInFloat32 ? 32 : bits;
     // The widened gradient and the rule reuse the three vectors of TakeChangedWeights.
-    const Footprint footprint =
-        bits == 32 ? Footprint{32 * (2 + stateLists), ruleScratch} : Footprint{2 * bits + 32 * (1 + stateLists), 3};
-    return SplitStep(context, footprint, split);
+    const Footprint footprint = bits == 32 ? Footprint{32 * (2 + stateLists), ruleScratch}
+                                           : Footprint{bits + gradBits + 32 * (1 + stateLists), 3};
+    return SplitStep(context, footprint, tiling.split);
 }
 
 }  // namespace ascendstep

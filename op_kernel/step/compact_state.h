@@ -34,11 +34,12 @@ __aicore__ inline AscendC::BinaryRepeatParams ByGroup() { return {1, 1, 0, 8, 8,
 // before rounding, changes of less than a unit add up as they should, and a whole number stays what it is.
 class Dither {
 public:
-    __aicore__ inline explicit Dither(AscendC::TPipe& pipe) : turns_(pipe, kGoldenTurn) {}
+    __aicore__ inline Dither(AscendC::TPipe& pipe, int64_t firstElement)
+        : turns_(pipe, kGoldenTurn), firstElement_(firstElement) {}
 
     __aicore__ inline void Make(const Tile& tile, const ByteUnit& unit, const Floats& dither,
                                 int32_t stepsTaken) const {
-        turns_.Fill(tile, unit, BitsOf(dither), static_cast<uint32_t>(tile.start + stepsTaken));
+        turns_.Fill(tile, unit, BitsOf(dither), static_cast<uint32_t>(firstElement_ + tile.start + stepsTaken));
         AscendC::Cast(dither, BitsOf(dither), AscendC::RoundMode::CAST_NONE, tile.count);
         VectorBarrier();
         AscendC::Muls(dither, dither, float{kPerTurn}, tile.count);
@@ -50,6 +51,7 @@ private:
     static constexpr float kPerTurn = 0x1p-32f - 0x1p-46f;
 
     Multiples turns_;
+    int64_t firstElement_;
 };
 
 // Gives beta1 * m, and the square root of v.

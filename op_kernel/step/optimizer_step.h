@@ -13,13 +13,15 @@ __aicore__ inline float ReadFloat(GM_ADDR tensor, uint32_t index) {
 }
 
 // Calls `rule(tile, weight, gradient, state...)` in float32. The rule may overwrite the gradient.
-template <typename T, typename Rule>
+// The gradients' type G is T or float.
+template <typename T, typename G, typename Rule>
 struct StepArithmetic {
     using Values = AscendC::LocalTensor<T>;
+    using Gradients = AscendC::LocalTensor<G>;
 
     // For 16-bit weights, the first of the other streams is the master.
     template <typename... Others>
-    __aicore__ inline void operator()(Tile& tile, const Values& weight, const Values& grad,
+    __aicore__ inline void operator()(Tile& tile, const Values& weight, const Gradients& grad,
                                       const Others&... others) const {
         if constexpr (kIsFloat32<T>) {
             rule(tile, weight, Scaled(tile, grad), others...);
@@ -29,7 +31,7 @@ struct StepArithmetic {
     }
 
     template <typename... State>
-    __aicore__ inline void ThroughMaster(Tile& tile, const Values& weight, const Values& grad, const Floats& master,
+    __aicore__ inline void ThroughMaster(Tile& tile, const Values& weight, const Gradients& grad, const Floats& master,
                                          const State&... state) const {
         TakeChangedWeights(tile, weight, master);
         rule(tile, master, Scaled(tile, grad), state...);
@@ -37,9 +39,9 @@ struct StepArithmetic {
         Narrow(tile, weight, master);
     }
 
-    __aicore__ inline Floats Scaled(Tile& tile, const Values& grad) const {
+    __aicore__ inline Floats Scaled(Tile& tile, const Gradients& grad) const {
         const Floats scaled = Widen(tile, grad);
-        if constexpr (!kIsFloat32<T>) VectorBarrier();
+        if constexpr (!kIsFloat32<G>) VectorBarrier();
         AscendC::Muls(scaled, scaled, factor, tile.count);
         VectorBarrier();
         return scaled;
@@ -102,14 +104,25 @@ public:
         : StepWalk(pipe, arguments, tiling),
           weights_(arguments.weights),
           grads_(arguments.grads),
-          masters_(arguments.masters) {}
+          masters_(arguments.masters),
+          gradsInFloat32_(tiling.gradsInFloat32 != 0) {}
 
     template <typename Rule, typename... Lists>
     __aicore__ inline void Apply(const Rule& rule, const Lists&... state) {
-        const StepArithmetic<T, Rule> arithmetic{rule, GradientFactor()};
+        if (gradsInFloat32_) {
+            Run<float>(rule, state...);
+        } else {
+            Run<T>(rule, state...);
+        }
+    }
+
+private:
+    template <typename G, typename Rule, typename... Lists>
+    __aicore__ inline void Run(const Rule& rule, const Lists&... state) {
+        const StepArithmetic<T, G, Rule> arithmetic{rule, GradientFactor()};
         const ListWalk& walk = Position();
         const auto weight = weights_.At<T>(walk);
-        const auto grad = Read<T>(walk.TensorOf(grads_));
+        const auto grad = Read<G>(walk.TensorOf(grads_));
         if constexpr (kIsFloat32<T>) {
             Pipeline().Run(arithmetic, walk.Part(), weight, grad, state.At(walk)...);
         } else {
@@ -117,10 +130,10 @@ public:
         }
     }
 
-private:
     UpdatedList weights_;
     GM_ADDR grads_;
     UpdatedList masters_;
+    bool gradsInFloat32_;
 };
 
 }  // namespace ascendstep

@@ -2,7 +2,7 @@
 dtypes: [float32, float16, bfloat16]
 parameters:
   - {name: weightsRef, type: tensors, access: update, dtype: T, sample: {normal: 1}, doc: The weights.}
-  - {name: grads, type: tensors, dtype: T, like: weightsRef, sample: {normal: 1}, doc: The gradients.}
+  - {name: grads, type: tensors, dtype: T, or_float32: true, like: weightsRef, sample: {normal: 1}, doc: The gradients.}
   - name: stepsRef
     type: tensors
     access: update
@@ -40,6 +40,7 @@ cases:
   - {name: huge_norm, shapes: [[33]], set: {grads: {normal: 1.0e+4}, sums: [1.0e+30, 1.0e-20], max_grad_norm: 1.0e+11}}
   - {name: tiny_norm, shapes: [[33]], set: {sums: [1.0e-12, 0], max_grad_norm: 1.5e-6}}
   - {name: unscaled_without_norm, shapes: [[33]], set: {grad_scale: 4, sums: null}}
+  - {name: float32_gradients, shapes: [[33], [40003]], set: {grads: {normal: 1, dtype: float32}}}
   - {name: masters_kept, shapes: [[33], [4099]], set: {masters: {normal: 1}, weights: {copy_of: masters}}}
   - {name: masters_outdated, shapes: [[33], [4099]], set: {masters: {normal: 1}}}
   - {name: every_core, shapes: [[5], [301, 1003], [77], [50003], [64, 64]]}

@@ -449,8 +449,8 @@ def double_weight(param):
     param.data, param.grad.data = param.data.double(), param.grad.double()
 
 
-def wider_gradient(param):
-    param.grad.data = param.grad.float()
+def other_gradient(param):
+    param.grad.data = param.grad.half()
 
 
 def shorter_gradient(param):
@@ -471,7 +471,7 @@ def repeated_elements(param):
     [
         (sparse_gradient, "the gradient of b is sparse, but must be dense"),
         (double_weight, "b is torch.float64, but must be float32, float16 or bfloat16"),
-        (wider_gradient, r"the gradient of b is torch.float32 of shape \(7,\) on cpu, but must be torch.bfloat16"),
+        (other_gradient, r"the gradient of b is torch.float16 of .*, but must be torch.bfloat16 or torch.float32"),
         (shorter_gradient, r"the gradient of b is torch.bfloat16 of shape \(2,\)"),
         (shorter_weight, r"of b has shape \(7,\), but must have shape \(2,\)"),
         (repeated_elements, "b has byte strides .* that repeat elements"),

@@ -49,6 +49,7 @@ def multi_compact_adam_w(
     grad_scale: Scalar | None = None,
     found_inf: Scalar | None = None,
     options: Array | None = None,
+    first_element: int = 0,
     device: object = None,
 ) -> MultiCompactAdamWOutputs:
     """`multi_adam_w` on state that takes a byte for each moment, and one for a 16-bit weight's master.
@@ -84,7 +85,7 @@ def multi_compact_adam_w(
             direction = (m / (root + eps / v_correction)).ravel()[: w.size]
             w = w * (1 - rate * f(weight_decay)) + direction * step_size
 
-            noise = _compact.dither(g.size, taken)
+            noise = _compact.dither(g.size, taken + first_element)
             for tensor, values in zip(moments, _compact.compress_moments(m, root, noise.reshape(g.shape)), strict=True):
                 tensor[...] = values[: tensor.size].reshape(tensor.shape)
             if residual is not None and out.residuals is not None:

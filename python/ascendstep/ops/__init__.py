@@ -183,6 +183,7 @@ def multi_compact_adam_w(
     options: Any = None,
     maximize: bool = False,
     max_grad_norm: float = math.inf,
+    first_element: int = 0,
     device: Device | str | None = None,
     stream: Stream | None = None,
 ) -> Sequence[Any]:
@@ -213,6 +214,8 @@ def multi_compact_adam_w(
             float32.
         maximize: Climb the gradient.
         max_grad_norm: The norm to clip to. Infinity for none.
+        first_element: Where the tensors begin in their parameters, if they are pieces that must round as the whole
+            would.
     """
     values = {
         "weights": weights,
@@ -235,6 +238,7 @@ def multi_compact_adam_w(
         "weight_decay": weight_decay,
         "maximize": maximize,
         "max_grad_norm": max_grad_norm,
+        "first_element": first_element,
     }
     call("multi_compact_adam_w", values, device, stream)
     return weights

@@ -48,6 +48,8 @@ class Batch:
     """`sums`, `grad_scale`, `found_inf` and `max_grad_norm`, as the operators take them."""
     norm_sums: Any = None
     """The tensor to which these gradients add their squares, if the step takes a norm."""
+    first_element: int = 0
+    """Where the tensors begin in their parameters, if they are only pieces."""
     _calls_so_far: dict[Hashable, int] = field(default_factory=dict)
 
     def call(self, operator: str, **given: Any) -> Launch:
@@ -63,6 +65,7 @@ class Batch:
             "masters": self.state.get(MASTER),
             "steps": self.state.get("step"),
             "lr": self.lr,
+            "first_element": self.first_element,
             "maximize": bool(self.options.get("maximize")),
             **self.controls,
         }

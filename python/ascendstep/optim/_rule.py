@@ -23,6 +23,8 @@ class Slot:
     """Saved state may lack it."""
     sharded: bool = False
     """It has a `shape`, and is still sharded along the same axes as the parameter."""
+    on_host: bool = False
+    """The front end has offloaded it."""
 
 
 class Rule(abc.ABC):

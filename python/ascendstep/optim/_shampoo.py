@@ -205,7 +205,7 @@ class Shampoo:
                 return StepReport(applied=True, grad_norm=0.0, refreshed=False)
             batch = self._batch(tuple(weights), grads, numbers)
             written = [weight.mark_written for weight in weights.values()]
-            take_step(self._rule, [batch], [], [self._counting(batch), *written])
+            take_step(self._rule.stages, [batch], [], [self._counting(batch), *written])
         if self._device.shares_host_memory:
             return read_report(self._sums, skip_flag(batch), [due_flags(batch)])
         # The next step overwrites these, so the report needs copies.

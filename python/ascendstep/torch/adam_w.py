@@ -25,6 +25,8 @@ class AdamW(FusedOptimizer):
     the kernel. `foreach` and `capturable` make no difference.
 
     `compact`, which a group may set too, keeps a byte for each moment and one for the master: see docs/compact.md.
+    `offload`, likewise, keeps the state of NPU parameters on the host. The ranks of `process_group` hold different
+    parameters, as the stages of a pipeline do, and the norm and the skip then span them.
     """
 
     _rule = AdamWRule()
@@ -45,6 +47,8 @@ class AdamW(FusedOptimizer):
         fused: bool | None = None,
         max_grad_norm: float | None = None,
         compact: bool = False,
+        offload: bool = False,
+        process_group: torch.distributed.ProcessGroup | None = None,
         device: Device | str | None = None,
     ) -> None:
         defaults = {
@@ -63,17 +67,17 @@ class AdamW(FusedOptimizer):
         # torch.distributed.checkpoint wants every option of a group in a checkpoint, and earlier ones lack this.
         if compact is not False:
             defaults["compact"] = compact
-        super().__init__(params, defaults, max_grad_norm, device)
+        super().__init__(params, defaults, max_grad_norm, device, process_group, offload)
 
-    def _layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
+    def _slots(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
         if group.get("compact") and can_be_compact(param):
             return _compact_layout(param)
-        return super()._layout(group, param)
+        return super()._slots(group, param)
 
     def _stored_layout(self, state: Any, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
         if isinstance(state, Mapping) and is_compact(state):
             return _compact_layout(param)
-        return super()._layout(group, param)
+        return super()._slots(group, param)
 
     def _converted(self, state: Any, layout: Mapping[str, Slot], param: torch.Tensor) -> Any:
         if not state or is_compact(state) == is_compact(layout):

@@ -12,10 +12,11 @@ import torch
 from ascendstep.ops.multi_norm import SECOND_SUM_UNIT
 from ascendstep.optim._batch import Launch
 from ascendstep.torch.partition import TorchBatch
+from ascendstep.torch.ranks import replicas_of
 from ascendstep.torch.sharding import Sharding, sum_over
 
-# Gradients on one device whose sums of squares are added over the same ranks.
-Share = tuple[torch.device, Sharding]
+# Gradients on one device whose sums of squares are added over the same ranks, and which have as many replicas.
+Share = tuple[torch.device, Sharding, int]
 
 
 class Controls:
@@ -52,8 +53,8 @@ class Controls:
         """
         shares: dict[Share, list[TorchBatch]] = {share: [] for share in remote}
         for batch in batches:
-            shares.setdefault((batch.place, batch.sharding), []).append(batch)
-        places = list(dict.fromkeys(place for place, _ in shares))
+            shares.setdefault((batch.place, batch.sharding, replicas_of(batch.options)), []).append(batch)
+        places = list(dict.fromkeys(place for place, *_ in shares))
         self._last_sums = None
         if not places:
             return []
@@ -91,7 +92,7 @@ class Controls:
 
     def _flag_of_all_ranks(self, found_inf: Any, remote: Sequence[Share], ranks: Sharding) -> torch.Tensor:
         flag = self._scalar("own found_inf", remote[0][0], found_inf).clone()
-        sum_over(tuple(dict.fromkeys(group for _, sharding in remote for group in sharding)) + ranks, flag)
+        sum_over(tuple(dict.fromkeys(group for _, sharding, _ in remote for group in sharding)) + ranks, flag)
         return flag
 
     def _prepare_norm(
@@ -99,8 +100,8 @@ class Controls:
     ) -> list[Launch]:
         launches: list[Any] = []
         parts = []
-        for (place, sharding), batches in shares.items():
-            sums = self._buffer(("sums", sharding), place, 2)
+        for (place, sharding, replicas), batches in shares.items():
+            sums = self._buffer(("sums", sharding, replicas), place, 2)
             parts.append(sums)
             # The first share on a device receives the total.
             if controls[place]["sums"] is None:
@@ -110,6 +111,8 @@ class Controls:
             if not batches:
                 launches.append(sums.zero_)
             launches.append(functools.partial(sum_over, sharding, sums))
+            if replicas > 1:
+                launches.append(functools.partial(sums.div_, replicas))
         return [*launches, functools.partial(_add_up, parts, ranks, [c["sums"] for c in controls.values()])]
 
 

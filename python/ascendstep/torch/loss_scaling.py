@@ -7,17 +7,20 @@ from typing import Any
 
 import torch
 
-from ascendstep.torch.sharding import calling_object
+from ascendstep.torch.gradients import with_main_grad
+from ascendstep.torch.sharding import Sharding, calling_object, local, sum_over
 
 
 def unscales_in_kernel(groups: Iterable[Mapping[str, Any]], fused: bool | None) -> bool:
     """Whether a scaler should leave unscaling and skipping to the optimizer.
 
     Accelerate cannot see such a skip, and Lightning will not clip for such an optimizer. So the answer is yes only
-    where it is for PyTorch's optimizers, and for float16 gradients, which a scaler refuses to unscale.
+    where it is for PyTorch's optimizers, for float16 gradients, which a scaler refuses to unscale, and for a
+    `main_grad`, which it does not see.
     """
     return bool(fused) or any(
-        param.dtype == torch.float16 and (param.requires_grad or param.grad is not None)
+        (param.dtype == torch.float16 and (param.requires_grad or param.grad is not None))
+        or hasattr(param, "main_grad")
         for group in groups
         for param in group["params"]
     )
@@ -37,10 +40,11 @@ class LateAnswer:
         return self._answer()
 
 
-def loss_scaling(optimizer: object, npu_scaler: Any) -> dict[str, Any]:
+def loss_scaling(optimizer: Any, npu_scaler: Any, ranks: Sharding) -> dict[str, Any]:
     """Returns the scale that the gradients still carry, and the overflow flag. Each is None if there is none.
 
     torch's scalers leave both on the optimizer. torch_npu's pass themselves, and leave the check to the optimizer.
+    The scalers of `ranks` learn of each other's overflows, so that their scales stay equal.
     """
     scaling = {name: getattr(optimizer, name, None) for name in ("grad_scale", "found_inf")}
     scaler = npu_scaler
@@ -59,7 +63,22 @@ def loss_scaling(optimizer: object, npu_scaler: Any) -> dict[str, Any]:
         scaling["found_inf"] = sum(flags, float(scaler._has_overflow))
     # A ShardedGradScaler shares its flags among the ranks only in `unscale_`. Its `update` reads them too.
     if still_scaled and hasattr(scaler, "process_group"):
-        torch.distributed.all_reduce(scaling["found_inf"], group=scaler.process_group)
-        for flag in record["found_inf_per_device"].values():
-            flag.copy_(scaling["found_inf"])
+        ranks = tuple(dict.fromkeys([*ranks, scaler.process_group]))
+    unseen = [param for param in with_main_grad(optimizer.param_groups) if not _is_seen(param)]
+    if ranks or unseen:
+        flag = torch.zeros_like(scale) + scaling["found_inf"]
+        factor = torch.ones_like(scale) if still_scaled else scale.reciprocal()
+        for grad in (param.main_grad for param in unseen):
+            found = torch.zeros_like(flag, device=grad.device)
+            torch._amp_foreach_non_finite_check_and_unscale_([grad], found, factor.to(grad.device))
+            flag += found.to(flag.device)
+        sum_over(ranks, flag)
+        scaling["found_inf"], record["found_inf_per_device"] = flag, {flag.device: flag}
+        if npu_scaler is not None:
+            scaler._has_overflow = bool(flag)
     return scaling
+
+
+def _is_seen(param: Any) -> bool:
+    """Whether a scaler finds the `main_grad` as the parameter's `grad`."""
+    return param.grad is not None and local(param.grad).data_ptr() == local(param.main_grad).data_ptr()

@@ -22,14 +22,27 @@ from ascendstep.optim._driver import keep_recent, take_step
 from ascendstep.optim._rule import Rule, Slot
 from ascendstep.runtime.device import Device
 from ascendstep.runtime.devices import get_device
-from ascendstep.torch.controls import Controls
+from ascendstep.torch.controls import Controls, Share
+from ascendstep.torch.gradients import gradients_of, with_main_grad
 from ascendstep.torch.layout import align, is_aligned
 from ascendstep.torch.loss_scaling import LateAnswer, asked_by_a_scaler, loss_scaling, unscales_in_kernel
+from ascendstep.torch.offload import Offloader, check_offload, on_host
 from ascendstep.torch.options import check_max_grad_norm, check_rate
 from ascendstep.torch.partition import Partition, TorchBatch, check_parameter
 from ascendstep.torch.placement import device_for
+from ascendstep.torch.ranks import Ranks, check_replicas, replicas_of
 from ascendstep.torch.seal import Seal
-from ascendstep.torch.sharding import are_pieces, enclosing_zero, is_dtensor, local, sharded_kinds, sharding_of
+from ascendstep.torch.sharding import (
+    Sharding,
+    are_pieces,
+    enclosing_zero,
+    is_dtensor,
+    is_fsdp1_piece,
+    local,
+    meshes_of,
+    sharded_kinds,
+    sharding_of,
+)
 from ascendstep.torch.state import addresses_in, check_saved, complete, loaded
 
 Group = dict[str, Any]
@@ -37,6 +50,8 @@ _SavedState = tuple[torch.Tensor, Mapping[str, Slot], Mapping[str, Any]]
 
 # The version is an option of each group, since torch.distributed's checkpoints keep nothing else.
 _FORMAT_KEY, _FORMAT = "ascendstep_format", 1
+# These describe the machines and not the training, so loading a checkpoint leaves them as they are.
+_OPTIONS_OF_THE_RUN = ("offload", "replicas")
 _MASTER_SLOT = {MASTER: Slot(optional=True)}
 # An optimizer must not take over the state of another, so it has to know them all.
 _LIVE: weakref.WeakSet[FusedOptimizer] = weakref.WeakSet()
@@ -49,10 +64,22 @@ class FusedOptimizer(torch.optim.Optimizer):
     """
 
     _rule: ClassVar[Rule]
+    _ranks: Ranks | None = None
 
     def __init__(
-        self, params: ParamsT, defaults: Group, max_grad_norm: float | None, device: Device | str | None
+        self,
+        params: ParamsT,
+        defaults: Group,
+        max_grad_norm: float | None,
+        device: Device | str | None,
+        process_group: torch.distributed.ProcessGroup | None = None,
+        offload: bool = False,
     ) -> None:
+        with error_context(type(self).__name__):
+            self._ranks = None if process_group is None else Ranks(process_group)
+        # torch.distributed.checkpoint wants every option of a group in a checkpoint, and earlier ones lack this.
+        if offload is not False:
+            defaults = {**defaults, "offload": offload}
         self._device_name = None if device is None else get_device(device).name
         self._forget_plans()
         self._zero: weakref.ref[Any] | None = None
@@ -91,7 +118,8 @@ class FusedOptimizer(torch.optim.Optimizer):
         """If true, a GradScaler leaves the gradients scaled, and calls `step` even after an overflow."""
         # A scaler that skips gives no sign of it. But it always asks this first, and then does not call `step`.
         self._skipped_by_scaler |= asked_by_a_scaler()
-        return unscales_in_kernel(self._outermost.param_groups, self.defaults.get("fused"))
+        # Ranks that share a norm must all call `step`, whichever of them overflowed.
+        return self._ranks is not None or unscales_in_kernel(self._outermost.param_groups, self.defaults.get("fused"))
 
     @property
     def _outermost(self) -> Any:
@@ -133,6 +161,12 @@ class FusedOptimizer(torch.optim.Optimizer):
             self._take_step(batches, self._prepare_controls(batches, npu_scaler))
         return loss
 
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        """Also zeroes each `main_grad`, in place, since it is a view of its owner's buffer."""
+        super().zero_grad(set_to_none)
+        for param in with_main_grad(self.param_groups):
+            param.main_grad.detach().zero_()
+
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         """Takes our own state, or that of PyTorch's optimizer of the same name. It keeps float32."""
         states: dict[torch.Tensor, Any] = {}
@@ -151,7 +185,7 @@ class FusedOptimizer(torch.optim.Optimizer):
             super().load_state_dict(state_dict)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_device_name": self._device_name, "_zero": None}
+        return {**super().__getstate__(), "_device_name": self._device_name, "_zero": None, "_ranks": self._ranks}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -162,8 +196,10 @@ class FusedOptimizer(torch.optim.Optimizer):
         self._forget_plans()
 
     def _forget_plans(self) -> None:
-        # By the position of the group, and then by the pattern of its missing gradients.
-        self._partitions: dict[int, dict[Hashable, list[Partition]]] = collections.defaultdict(dict)
+        # By the id of the group's first parameter, and then by the pattern of its missing gradients. Not by the
+        # group's position, since DeepSpeed steps each of any number of groups in turn as group 0.
+        self._partitions: dict[int, dict[Hashable, list[Partition]]] = {}
+        self._offloader = Offloader()
         self._controls = Controls()
         self._seal = Seal()
         self._known_whole: list[int] = []
@@ -182,13 +218,16 @@ class FusedOptimizer(torch.optim.Optimizer):
         params = self._parameters()
         if (ids := list(map(id, params))) == self._known_whole:
             return
-        if are_pieces(params, self._given):
+        # FSDP1's pieces are all stepped at once, so its ranks together have the whole norm.
+        spans_pieces = self._ranks is not None and any(map(is_fsdp1_piece, params))
+        if are_pieces(params, self._given) and (self._rule.needs_whole_parameters or not spans_pieces):
             problem = (
                 "this optimizer needs whole matrices. Use DistributedDataParallel, with ZeroRedundancyOptimizer to "
                 "divide the state"
                 if self._rule.needs_whole_parameters
                 else "max_grad_norm needs all gradients at once. Leave it out, and let the wrapper clip: DeepSpeed "
-                "has the setting gradient_clipping, and an FSDP1 model has clip_grad_norm_"
+                "has the setting gradient_clipping, and an FSDP1 model has clip_grad_norm_. Under FSDP1 you may "
+                "instead pass process_group=model.process_group"
             )
             raise ArgumentError(
                 f"the parameters have been replaced by pieces, as DeepSpeed and FSDP1 do, but {problem}", PARAM_INVALID
@@ -201,9 +240,15 @@ class FusedOptimizer(torch.optim.Optimizer):
         check_max_grad_norm(group["max_grad_norm"])
         if group.get("differentiable"):
             raise ArgumentError("differentiable is True, but autograd cannot see into a kernel", PARAM_INVALID)
+        check_replicas(group, self._ranks)
+        check_offload(group, self._rule)
         self._rule.check(group)
 
     def _layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
+        slots = self._slots(group, param)
+        return on_host(slots) if group.get("offload") else slots
+
+    def _slots(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
         layout = self._rule.slots(group, tuple(param.shape))
         return {**layout, **_MASTER_SLOT} if param.dtype in (torch.float16, torch.bfloat16) else layout
 
@@ -220,24 +265,32 @@ class FusedOptimizer(torch.optim.Optimizer):
 
     def _take_step(self, batches: Sequence[TorchBatch], after_norm: Sequence[Launch], rule: Rule | None = None) -> None:
         written = [functools.partial(torch.autograd.graph.increment_version, batch.params) for batch in batches]
-        take_step(rule or self._rule, batches, after_norm, written)
+        take_step(functools.partial(self._offloader.stages, rule or self._rule), batches, after_norm, written)
 
     def _batches(self, index: int) -> list[TorchBatch]:
         group = self.param_groups[index]
         self._check_options(group)
-        grads = [param.grad for param in group["params"]]
+        if not (grads := gradients_of(group["params"])):
+            return []
         pattern = bytes([grad is not None for grad in grads])
-        # DeepSpeed steps each group in turn as group 0, so the first parameter is part of the key.
-        storage = [bool(group.get(option)) for option in self._rule.storage_options]
-        key = pattern, id(group["params"][0]) if grads else 0, *storage
-        partitions = self._partitions[index].get(key, [])
+        key = pattern, *[bool(group.get(option)) for option in (*self._rule.storage_options, "offload")]
+        known = self._partitions_of(group)
+        partitions = known.get(key, [])
         batches = self._follow(partitions, group, grads)
         if not batches:
             partitions = self._partition(index, self._checked_positions(index, pattern), partitions)
             batches = self._follow(partitions, group, grads)
             assert batches is not None
-        keep_recent(self._partitions[index], key, partitions)
+        keep_recent(known, key, partitions)
         return batches
+
+    def _partitions_of(self, group: Group) -> dict[Hashable, list[Partition]]:
+        first = id(group["params"][0])
+        if first not in self._partitions:
+            # Plans last no longer than their parameters.
+            alive = set(map(id, itertools.chain(self._parameters(), vars(self)["state"])))
+            self._partitions = {key: known for key, known in self._partitions.items() if key in alive} | {first: {}}
+        return self._partitions[first]
 
     def _follow(self, partitions: Sequence[Partition], group: Group, grads: list[Any]) -> list[TorchBatch] | None:
         """Returns None if a partition is out of date."""
@@ -307,15 +360,22 @@ class FusedOptimizer(torch.optim.Optimizer):
 
     def _prepare_controls(self, batches: Sequence[TorchBatch], npu_scaler: Any) -> list[Launch]:
         take_norm = self._takes_norm
-        zero = self._outermost if self._partitioned else None
-        scaling = loss_scaling(self._outermost, npu_scaler)
-        remote = []
+        ranks: Sharding = (self._outermost.process_group,) if self._partitioned else ()
+        own: Sharding = ()
+        if self._ranks is not None:
+            own = (self._ranks.group,)
+            for group in ranks:
+                self._ranks.check_apart(group, "ZeroRedundancyOptimizer's group")
+            for mesh in meshes_of(self._parameters()):
+                for group in mesh.get_all_groups():
+                    self._ranks.check_apart(group, "a DTensor's mesh")
+        scaling = loss_scaling(self._outermost, npu_scaler, own)
+        remote: list[Share] = []
         if take_norm or scaling["found_inf"] is not None:
-            remote = sharded_kinds(self._parameters())
-            if zero is not None:
-                remote.append((self._outermost_parameter().device, ()))
-        ranks = () if zero is None else (zero.process_group,)
-        return self._controls.prepare(batches, remote, ranks, scaling, take_norm)
+            remote = [(*kind, replicas_of(g)) for g in self.param_groups for kind in sharded_kinds(g["params"])]
+            if ranks or own:
+                remote.append((self._outermost_parameter().device, (), 1))
+        return self._controls.prepare(batches, remote, ranks + own, scaling, take_norm)
 
     def _loaded_groups(self, saved: Mapping[str, Any]) -> list[Group]:
         if not {"state", "param_groups"} <= saved.keys():
@@ -333,7 +393,7 @@ class FusedOptimizer(torch.optim.Optimizer):
                 raise ArgumentError(
                     f"the saved groups lack {', '.join(lacking)}, so they are another optimizer's", PARAM_INVALID
                 )
-            storage = self._rule.storage_options
+            storage = (*self._rule.storage_options, *_OPTIONS_OF_THE_RUN)
             kept = {option: ours[option] for option in (*self.defaults, *storage) if option in ours}
             groups.append(kept | {option: value for option, value in theirs.items() if option not in storage})
             self._check_options(groups[-1])

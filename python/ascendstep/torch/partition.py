@@ -37,9 +37,13 @@ def _check_gradient(name: str, grad: torch.Tensor, weight: torch.Tensor) -> None
         raise ArgumentError(
             f"the gradient of {name} is sparse, but must be dense. Give an Embedding sparse=False", PARAM_INVALID
         )
-    if (grad.dtype, grad.shape, grad.device) != (weight.dtype, weight.shape, weight.device):
-        found, expected = (f"{t.dtype} of shape {tuple(t.shape)} on {t.device}" for t in (grad, weight))
-        raise ArgumentError(f"the gradient of {name} is {found}, but must be {expected}", PARAM_INVALID)
+    dtypes = dict.fromkeys([weight.dtype, torch.float32])
+    if grad.dtype not in dtypes or (grad.shape, grad.device) != (weight.shape, weight.device):
+        found, expected = (f"of shape {tuple(t.shape)} on {t.device}" for t in (grad, weight))
+        raise ArgumentError(
+            f"the gradient of {name} is {grad.dtype} {found}, but must be {' or '.join(map(str, dtypes))} {expected}",
+            PARAM_INVALID,
+        )
     check_storage(f"the gradient of {name}", grad)
     if not grad.is_cpu:
         as_operand(f"the gradient of {name}", grad.resolve_neg())
@@ -94,6 +98,7 @@ class Partition:
         self._empty_count = sum(weight.numel() == 0 for weight in weights)
         self._grad_layout: ListLayout | None = None
         self._grad_addresses: list[int] = []
+        self._grad_itemsize = 1
 
     def batch(self, group: dict[str, Any], grads: list[Any], state: State, seal: Seal) -> TorchBatch | None:
         """Returns this step's tensors, or None if a weight or its state has changed in anything but its values.
@@ -149,20 +154,22 @@ class Partition:
 
     def _usable_gradients(self, grads: list[Any], weights: list[torch.Tensor]) -> ReadList:
         """Returns the gradients, with a copy of each that a kernel cannot read as it is."""
-        layout, itemsize = self._grad_layout, weights[0].itemsize
-        if layout and (addresses := layout.addresses_if_alike(grads)) and self._can_read(addresses, itemsize):
+        layout = self._grad_layout
+        if layout and (addresses := layout.addresses_if_alike(grads)) and self._can_read(addresses):
             self._grad_addresses = addresses
             return ReadList(grads, layout.layouts, addresses)
         usable = []
         for name, grad, weight in zip(self.cache.names, grads, weights, strict=True):
             _check_gradient(name, grad, weight)
-            usable.append(grad if lies_like(grad, weight) else torch.empty_like(weight).copy_(grad))
+            usable.append(grad if lies_like(grad, weight) else torch.empty_like(weight, dtype=grad.dtype).copy_(grad))
         result = read_list(usable)
         self._grad_layout, self._grad_addresses = ListLayout(result), result.addresses
+        self._grad_itemsize = max(grad.itemsize for grad in usable)
         return result
 
-    def _can_read(self, addresses: list[int], itemsize: int) -> bool:
+    def _can_read(self, addresses: list[int]) -> bool:
         """Whether gradients at these addresses are aligned, and have not been freed."""
         if addresses == self._grad_addresses:
             return True
-        return functools.reduce(operator.or_, addresses) % itemsize == 0 and addresses.count(0) <= self._empty_count
+        are_aligned = functools.reduce(operator.or_, addresses) % self._grad_itemsize == 0
+        return are_aligned and addresses.count(0) <= self._empty_count

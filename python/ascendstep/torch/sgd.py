@@ -12,7 +12,7 @@ from ascendstep.torch.optimizer import FusedOptimizer
 class SGD(FusedOptimizer):
     """`torch.optim.SGD`, with float32 momenta and master weights. `golden.multi_sgd` has the equations.
 
-    `max_grad_norm`, `device` and `fused` are as for `AdamW`. `foreach` makes no difference.
+    `max_grad_norm`, `offload`, `process_group`, `device` and `fused` are as for `AdamW`. `foreach` makes no difference.
     """
 
     _rule = SgdRule()
@@ -31,6 +31,8 @@ class SGD(FusedOptimizer):
         differentiable: bool = False,
         fused: bool | None = None,
         max_grad_norm: float | None = None,
+        offload: bool = False,
+        process_group: torch.distributed.ProcessGroup | None = None,
         device: Device | str | None = None,
     ) -> None:
         if nesterov and (momentum <= 0 or dampening != 0):
@@ -49,4 +51,4 @@ class SGD(FusedOptimizer):
             "differentiable": differentiable,
             "fused": fused,
         }
-        super().__init__(params, defaults, max_grad_norm, device)
+        super().__init__(params, defaults, max_grad_norm, device, process_group, offload)

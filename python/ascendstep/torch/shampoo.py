@@ -20,7 +20,7 @@ from ascendstep.runtime.device import Device
 from ascendstep.torch.optimizer import FusedOptimizer, Group
 from ascendstep.torch.partition import TorchBatch
 from ascendstep.torch.root_sharing import RootSharing
-from ascendstep.torch.sharding import is_dtensor
+from ascendstep.torch.sharding import is_dtensor, is_fsdp1_piece
 
 # As in torch.nn.utils.clip_grad_norm_.
 _CLIP_EPS = 1e-6
@@ -36,6 +36,7 @@ class Shampoo(FusedOptimizer):
 
     `share_roots` names a process group whose ranks hold the same parameters and gradients, as under
     DistributedDataParallel. They divide the roots' work, so all must step together. Sharded parameters are refused.
+    `process_group` is the opposite, as for `AdamW`: its ranks hold different parameters, and share the norm.
     """
 
     _rule = ShampooRule()
@@ -64,6 +65,7 @@ class Shampoo(FusedOptimizer):
         maximize: bool = False,
         max_grad_norm: float | None = None,
         share_roots: torch.distributed.ProcessGroup | Literal[False] = False,
+        process_group: torch.distributed.ProcessGroup | None = None,
         device: Device | str | None = None,
     ) -> None:
         if share_roots is not False and not isinstance(share_roots, torch.distributed.ProcessGroup):
@@ -89,7 +91,10 @@ class Shampoo(FusedOptimizer):
         }
         self._share_roots = share_roots
         self._left_to_default = [name for name in ("lr", "eps", "diagonal_threshold") if defaults[name] is None]
-        super().__init__(params, defaults | self._defaults_for(defaults), max_grad_norm, device)
+        super().__init__(params, defaults | self._defaults_for(defaults), max_grad_norm, device, process_group)
+        if self._ranks is not None and isinstance(share_roots, torch.distributed.ProcessGroup):
+            with error_context("Shampoo"):
+                self._ranks.check_apart(share_roots, "share_roots")
 
     @property
     def last_step(self) -> StepReport | None:
@@ -163,7 +168,7 @@ class Shampoo(FusedOptimizer):
                 )
 
     def _layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
-        if is_dtensor(param) or getattr(param, "_fsdp_flattened", False):
+        if is_dtensor(param) or is_fsdp1_piece(param):
             raise ArgumentError(
                 "a parameter is sharded, as by FSDP, but Shampoo's statistics need whole matrices. "
                 "Use DistributedDataParallel, with ZeroRedundancyOptimizer to divide the state",

@@ -10,6 +10,8 @@ from typing import Any
 
 import torch
 
+from ascendstep.torch.gradients import gradient_of
+
 # The process groups over which a sum must run to take in a whole tensor. Empty for a tensor that is all here.
 Sharding = tuple[Any, ...]
 
@@ -26,16 +28,15 @@ def local(tensor: Any) -> torch.Tensor:
     return part
 
 
-def empty_sharded_like(param: Any, shape: Sequence[int], dtype: torch.dtype) -> torch.Tensor:
+def empty_sharded_like(param: Any, shape: Sequence[int], dtype: torch.dtype, place: torch.device) -> torch.Tensor:
     make = sys.modules["torch.distributed.tensor"].empty
     tensor: torch.Tensor = make(shape, dtype=dtype, device_mesh=param.device_mesh, placements=param.placements)
-    # FSDP2 can keep its shards on the host.
-    return tensor.to(param.device)
+    return tensor.to(place)
 
 
 def local_gradient(param: Any) -> torch.Tensor:
     """The part that goes with `local(param)`. Tensor parallelism can leave a gradient as partial sums."""
-    grad = param.grad
+    grad = gradient_of(param)
     if is_dtensor(grad) and grad.placements != param.placements:
         grad = grad.redistribute(placements=param.placements)
     return local(grad)
@@ -56,9 +57,19 @@ def sharded_kinds(params: Iterable[Any]) -> list[tuple[torch.device, Sharding]]:
     return list(dict.fromkeys((local(param).device, sharding_of(param)) for param in examples.values()))
 
 
+def meshes_of(params: Iterable[Any]) -> list[Any]:
+    if "torch.distributed.tensor" not in sys.modules:
+        return []
+    return list(dict.fromkeys(param.device_mesh for param in params if is_dtensor(param)))
+
+
 def sum_over(groups: Sharding, tensor: torch.Tensor) -> None:
     for group in groups:
         torch.distributed.all_reduce(tensor, group=group)
+
+
+def is_fsdp1_piece(param: torch.Tensor) -> bool:
+    return getattr(param, "_fsdp_flattened", False)
 
 
 def are_pieces(params: Sequence[torch.Tensor], given: Mapping[int, torch.Size]) -> bool:
@@ -66,7 +77,7 @@ def are_pieces(params: Sequence[torch.Tensor], given: Mapping[int, torch.Size]) 
 
     FSDP1 marks its pieces. DeepSpeed's and Megatron's show only as new tensors that lack the old ones' shapes.
     """
-    if any(getattr(param, "_fsdp_flattened", False) for param in params):
+    if any(map(is_fsdp1_piece, params)):
         return True
     new = [param for param in params if id(param) not in given]
     if all(map(is_dtensor, new)):

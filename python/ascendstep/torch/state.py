@@ -62,7 +62,9 @@ def loaded(
             state[name] = value.detach() if keep else _copy_of(layout[name], value, param)
         elif name not in layout and name != MASTER:
             # An option that is off now, such as the momentum, may need its state again.
-            state[name] = value.to(param.device, copy=True) if isinstance(value, torch.Tensor) else value
+            state[name] = (
+                value.to(_place(layout["step"], param), copy=True) if isinstance(value, torch.Tensor) else value
+            )
     return state
 
 
@@ -77,18 +79,23 @@ def _checked(state: Mapping[str, Any], layout: Mapping[str, Slot], param: torch.
     return given
 
 
+def _place(slot: Slot, param: torch.Tensor) -> torch.device:
+    return torch.device("cpu") if slot.on_host else param.device
+
+
 def blank(slot: Slot, param: torch.Tensor) -> torch.Tensor:
+    dtype, place = getattr(torch, slot.dtype), _place(slot, param)
     if slot.shape is None:
-        return torch.empty_like(param, dtype=getattr(torch, slot.dtype))
+        return torch.empty_like(param, dtype=dtype, device=place)
     if slot.sharded and is_dtensor(param):
-        return empty_sharded_like(param, slot.shape, getattr(torch, slot.dtype))
-    return torch.empty(slot.shape, dtype=getattr(torch, slot.dtype), device=local(param).device)
+        return empty_sharded_like(param, slot.shape, dtype, place)
+    return torch.empty(slot.shape, dtype=dtype, device=place)
 
 
 def _holds(slot: Slot, value: Any, param: torch.Tensor) -> bool:
     """Whether a kernel can use `value`, which has passed `_check`, as it is."""
     dtype = getattr(torch, slot.dtype)
-    if not isinstance(value, torch.Tensor) or (value.dtype, value.device) != (dtype, param.device):
+    if not isinstance(value, torch.Tensor) or (value.dtype, value.device) != (dtype, _place(slot, param)):
         return False
     if slot.shape is None:
         return lies_like(local(value), local(param))
