@@ -10,9 +10,9 @@ import tempfile
 from pydoc_data.topics import topics
 
 import torch
-from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments
+from transformers import GPT2Config, GPT2LMHeadModel, TrainingArguments
 
-from ascendstep.torch import AdamW
+from ascendstep.integrations.transformers import Trainer
 
 CONTEXT = 64
 
@@ -26,12 +26,10 @@ def make_trainer(folder: str) -> Trainer:
         vocab_size=256, n_positions=CONTEXT, n_embd=64, n_layer=2, n_head=4, bos_token_id=0, eos_token_id=0
     )
     model = GPT2LMHeadModel(config).bfloat16()
-    # The optimizer clips inside its own launch, so the Trainer need not.
-    optimizer = AdamW(model.parameters(), lr=3e-3, max_grad_norm=1.0)
     arguments = TrainingArguments(
-        folder, max_steps=100, max_grad_norm=0, logging_steps=25, save_steps=50, report_to="none", disable_tqdm=True
+        folder, max_steps=100, learning_rate=3e-3, logging_steps=25, save_steps=50, report_to="none", disable_tqdm=True
     )
-    return Trainer(model, arguments, train_dataset=examples, optimizers=(optimizer, None))
+    return Trainer(model, arguments, train_dataset=examples)
 
 
 def main() -> None:

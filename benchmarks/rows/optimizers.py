@@ -15,21 +15,21 @@ from ascendstep.torch import AdamW
 MAX_NORM = 1.0
 
 
-def _parameters(shapes: Sequence[Sequence[int]], dtype: torch.dtype = torch.float32) -> list[torch.Tensor]:
+def parameters(shapes: Sequence[Sequence[int]], dtype: torch.dtype = torch.float32) -> list[torch.Tensor]:
     params = [torch.nn.Parameter(torch.randn(shape).to(dtype)) for shape in shapes]
     for param in params:
         param.grad = torch.randn_like(param)
     return list(params)
 
 
-def _gpt2_shapes(scale: float) -> list[Sequence[int]]:
+def gpt2_shapes(scale: float) -> list[Sequence[int]]:
     return [(max(int(scale * rows), 1), *rest) for rows, *rest in PRESETS["gpt2-small"]]
 
 
 @row("AdamW, 1,000 tensors of 1,000 elements", "`torch.optim.AdamW(fused=True)`", target=4)
 def many_tensors(scale: float) -> Contest:
     shapes = [(1000,)] * int(scale * 1000)
-    return Contest(AdamW(_parameters(shapes)).step, torch.optim.AdamW(_parameters(shapes), fused=True).step, calls=10)
+    return Contest(AdamW(parameters(shapes)).step, torch.optim.AdamW(parameters(shapes), fused=True).step, calls=10)
 
 
 @row("The same, with every gradient at a new address in every step", "`torch.optim.AdamW(fused=True)`", target=3.5)
@@ -60,13 +60,13 @@ def _with_moving_gradients(scale: float, scheduled: bool) -> Contest:
         return step
 
     shapes = [(1000,)] * int(scale * 1000)
-    ours, peer = AdamW(_parameters(shapes)), torch.optim.AdamW(_parameters(shapes), fused=True)
+    ours, peer = AdamW(parameters(shapes)), torch.optim.AdamW(parameters(shapes), fused=True)
     return Contest(stepper(ours), stepper(peer), calls=10)
 
 
 @row("Clip + AdamW, GPT-2 small's shapes", "`clip_grad_norm_` + `torch.optim.AdamW(fused=True)`", target=1.2)
 def clipped(scale: float) -> Contest:
-    ours, params = AdamW(_parameters(_gpt2_shapes(scale)), max_grad_norm=MAX_NORM), _parameters(_gpt2_shapes(scale))
+    ours, params = AdamW(parameters(gpt2_shapes(scale)), max_grad_norm=MAX_NORM), parameters(gpt2_shapes(scale))
     peer = torch.optim.AdamW(params, fused=True)
     count = sum(param.numel() for param in params)
     return Contest(
@@ -78,9 +78,9 @@ def clipped(scale: float) -> Contest:
 
 @row("The same in bfloat16 with master weights", "that, and foreach copies to and from float32", target=1.5)
 def clipped_bfloat16(scale: float) -> Contest:
-    shapes = _gpt2_shapes(scale)
-    ours = AdamW(_parameters(shapes, torch.bfloat16), max_grad_norm=MAX_NORM)
-    params, masters = _parameters(shapes, torch.bfloat16), _parameters(shapes)
+    shapes = gpt2_shapes(scale)
+    ours = AdamW(parameters(shapes, torch.bfloat16), max_grad_norm=MAX_NORM)
+    params, masters = parameters(shapes, torch.bfloat16), parameters(shapes)
     grads, wide_grads = ([tensor.grad for tensor in tensors] for tensors in (params, masters))
     optimizer = torch.optim.AdamW(masters, fused=True)
 

@@ -31,7 +31,7 @@ def make_model(dtype=torch.float32):
     return torch.nn.Sequential(*layers).to(device(), dtype)
 
 
-def train(model, optimizer, steps=range(STEPS), halves=(0, 1), scaler=None):
+def train(model, optimizer, steps=range(STEPS), halves=(0, 1), scaler=None, spoil=None):
     *_, bias = model.parameters()
     for step in steps:
         optimizer.zero_grad()
@@ -40,7 +40,7 @@ def train(model, optimizer, steps=range(STEPS), halves=(0, 1), scaler=None):
             loss = (model(data[half, :, :4]) - data[half, :, 4:]).float().square().mean() / len(halves)
             (scaler.scale(loss) if scaler else loss).backward()
         if step == BAD_STEP:
-            spoil_last_element(bias.grad)
+            spoil() if spoil else spoil_last_element(bias.grad)
         if scaler:
             scaler.step(optimizer)
             scaler.update()
@@ -223,6 +223,7 @@ SHARDED_SCENARIOS = [
 
 def main(rank, folder, backend):
     import compact_ranks
+    import group_ranks
     import shampoo_ranks
 
     store = f"file://{folder}/store"
@@ -233,6 +234,7 @@ def main(rank, folder, backend):
     results |= {(run.__name__, kind): run(kind, rank, folder) for run in SHARDED_SCENARIOS for kind in ELEMENTWISE}
     results |= {(run.__name__, "roots"): run(rank, folder) for run in shampoo_ranks.SCENARIOS}
     results |= {(run.__name__, "AdamW"): run(rank, folder) for run in compact_ranks.SCENARIOS}
+    results |= group_ranks.results(rank, folder)
     results |= dropout_of_dtensors(rank)
     torch.save(results, folder / f"rank{rank}.pt")
     dist.barrier()

@@ -58,8 +58,10 @@ def in_one_process(kind, dtype=torch.float32, scaler=None, **options):
 @pytest.mark.parametrize(
     ("kind", "scenario"),
     [
-        *itertools.product(KINDS, ["ddp", "zero"]),
-        *itertools.product(ELEMENTWISE, ["fsdp", "fsdp_with_replicas", "fsdp_with_whole_parameters"]),
+        *itertools.product(KINDS, ["ddp", "zero", "pipeline", "experts"]),
+        *itertools.product(ELEMENTWISE, ["fsdp", "fsdp_with_replicas", "fsdp_with_whole_parameters", "fsdp1"]),
+        ("AdamW", "fsdp_offloaded"),
+        ("AdamW", "zero_offloaded"),
     ],
 )
 def test_the_norm_and_the_skip_are_global(results, kind, scenario):
@@ -67,7 +69,7 @@ def test_the_norm_and_the_skip_are_global(results, kind, scenario):
 
 
 @each_elementwise_kind
-@pytest.mark.parametrize("scenario", ["fsdp_with_a_scaler", "fsdp_with_a_scaler_and_fused"])
+@pytest.mark.parametrize("scenario", ["fsdp_with_a_scaler", "fsdp_with_a_scaler_and_fused", "pipeline_with_a_scaler"])
 def test_the_scalers_flag_is_global(results, kind, scenario):
     assert_close(results(scenario, kind), in_one_process(kind, scaler=make_scaler()))
 
@@ -86,8 +88,9 @@ def test_zero_takes_scaled_float16_gradients_and_resumes(results, kind):
 
 
 @each_kind
-def test_a_rank_without_parameters_still_learns_the_norm(results, kind):
-    assert results("zero_with_an_idle_rank", kind) == 3
+@pytest.mark.parametrize("scenario", ["zero_with_an_idle_rank", "stage_without_gradients"])
+def test_a_rank_without_gradients_still_learns_the_norm(results, kind, scenario):
+    assert results(scenario, kind) == 3
 
 
 @each_elementwise_kind

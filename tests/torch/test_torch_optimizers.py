@@ -237,6 +237,18 @@ def test_a_step_allocates_nothing_like_the_size_of_the_parameters():
     assert max(event.cpu_memory_usage for event in profile.events()) < 1 << 10
 
 
+def test_groups_that_step_in_turn_as_under_deepspeed_need_no_more_plans():
+    params = parameters(shapes=[(3,)] * 12)
+    optimizer = AdamW([{"params": [param]} for param in params])
+    groups = optimizer.param_groups
+    for step in range(2):
+        with counting("cpu") as counts:
+            for group in groups:
+                optimizer.param_groups = [group]
+                train(optimizer, [step])
+    assert (counts.plans, counts.launches) == (0, 12)
+
+
 def test_plans_keep_no_tensor_alive_and_free_themselves():
     live_objects = ascendstep.get_device("cpu").library.ascendstepLiveObjects
     gc.collect()
@@ -500,6 +512,7 @@ def test_unusable_tensors_are_named_and_nothing_changes(device, kind, spoil, mes
         (AdamW, {"eps": torch.nan}, "eps is nan"),
         (AdamW, {"differentiable": True}, "differentiable is True"),
         (SGD, {"max_grad_norm": 0}, "max_grad_norm is 0, but must be positive, or None"),
+        (SGD, {"process_group": -100}, "process_group is -100, but must be None or a process group"),
         (SGD, {"momentum": -0.1}, "momentum is -0.1"),
         (SGD, {"nesterov": True}, "nesterov needs a momentum and no dampening"),
         (SGD, {"device": "gpu"}, "device is 'gpu'"),

@@ -1,6 +1,7 @@
 """Two ranks over gloo. Each runs this file as a program, once for all the tests."""
 
 import functools
+import itertools
 import os
 import subprocess
 import sys
@@ -9,9 +10,12 @@ import pytest
 import torch
 
 import ascendstep
+from ascendstep.launch.counts import counting
 from ascendstep.torch import SGD, AdamW, Shampoo
+from recipes import run_recipe
 
 STAGES = (1, 2, 3)
+PRECISIONS = ("fp32", "bf16")
 OPTIMIZERS = {
     "ours": AdamW,
     "torch": torch.optim.AdamW,
@@ -46,6 +50,19 @@ def train(deepspeed, make_optimizer, stage):
     return losses
 
 
+def recipe(stage, precision, stock):
+    """Returns the losses, and the plans that a further step makes. Each parameter is a group, as for layered rates."""
+    changes = {'"stage": 2': f'"stage": {stage}'}
+    if precision == "bf16":
+        changes['"gradient_clipping"'] = '"bf16": {"enabled": True}, "gradient_clipping"'
+        changes["AdamW(model.parameters()"] = 'AdamW([{"params": [param]} for param in model.parameters()]'
+    done = run_recipe("DeepSpeed", stock, changes)
+    done["engine"].backward(done["engine"](**done["batch"]).loss)
+    with counting("cpu") as counts:
+        done["engine"].step()
+    return {"losses": done["losses"], "plans": counts.plans, "launches": counts.launches}
+
+
 def run_rank(folder):
     import deepspeed
 
@@ -55,6 +72,7 @@ def run_rank(folder):
     torch.distributed.init_process_group("gloo", f"file://{folder}/store", rank=rank, world_size=2)
     deepspeed.init_distributed("gloo", dist_init_required=False, auto_mpi_discovery=False)
     results = {(name, stage): train(deepspeed, make, stage) for name, make in OPTIMIZERS.items() for stage in STAGES}
+    results |= {case: recipe(*case) for case in itertools.product(STAGES, PRECISIONS, (False, True))}
     torch.save(results, f"{folder}/{rank}.pt")
     torch.distributed.destroy_process_group()
 
@@ -63,13 +81,13 @@ def run_rank(folder):
 def ranks(tmp_path_factory):
     folder = tmp_path_factory.mktemp("deepspeed")
     shared = {"DS_ACCELERATOR": "cpu", "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
-    shared |= {"WORLD_SIZE": "2", "LOCAL_SIZE": "2"}
+    shared |= {"WORLD_SIZE": "2", "LOCAL_SIZE": "2", "PYTHONPATH": os.pathsep.join(sys.path)}
     processes = [
         subprocess.Popen([sys.executable, __file__, folder], env=os.environ | shared | {"RANK": r, "LOCAL_RANK": r})
         for r in "01"
     ]
     try:
-        assert [process.wait(timeout=300) for process in processes] == [0, 0]
+        assert [process.wait(timeout=600) for process in processes] == [0, 0]
     finally:
         for process in processes:
             process.kill()
@@ -87,6 +105,17 @@ def test_adam_w_with_deepspeeds_clipping_follows_pytorch(ranks, stage):
 @pytest.mark.parametrize(("name", "advice"), [("clipping", "gradient_clipping"), ("shampoo", "whole matrices")])
 def test_what_pieces_would_spoil_is_refused_on_every_rank(ranks, stage, name, advice):
     assert all(advice in results[name, stage] for results in ranks)
+
+
+@each_stage
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_the_recipe_follows_pytorch_and_a_steady_step_makes_no_plan(ranks, stage, precision):
+    for results in ranks:
+        ours, stock = (results[stage, precision, is_stock] for is_stock in (False, True))
+        # The last bit of a master can decide that of a bfloat16 weight.
+        assert ours["losses"] == pytest.approx(stock["losses"], rel=1e-5 if precision == "fp32" else 1e-3)
+        assert ours["losses"][-1] < 0.95 * ours["losses"][0]
+        assert (ours["plans"], ours["launches"]) == (0, 1 if precision == "fp32" else 16)
 
 
 if __name__ == "__main__":
