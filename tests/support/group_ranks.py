@@ -94,7 +94,7 @@ def check_refusals():
         AdamW(sharded(make_model()).parameters(), process_group=everyone).step()
     with pytest.raises(ArgumentError, match="both in process_group and in share_roots"):
         Shampoo(make_model().parameters(), process_group=everyone, share_roots=everyone)
-    with pytest.raises(ArgumentError, match="replicas is 3, .* which is 2"):
+    with pytest.raises(ArgumentError, match=r"replicas is 3, .* which is 2"):
         AdamW([{"params": make_model().parameters(), "replicas": 3}], process_group=everyone)
 
 

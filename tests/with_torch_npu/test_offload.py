@@ -120,7 +120,7 @@ def test_checkpoints_and_the_option_move_the_state_either_way(first):
 def test_overlapping_weights_are_refused_before_any_changes():
     memory = torch.ones(10).npu()
     optimizer = AdamW([torch.nn.Parameter(memory[:6]), torch.nn.Parameter(memory[4:])], offload=True)
-    with pytest.raises(ascendstep.ArgumentError, match="parameter . of group 0.* parameter . of group 0"):
+    with pytest.raises(ascendstep.ArgumentError, match=r"parameter . of group 0.* parameter . of group 0"):
         train(optimizer, [0])
     assert memory.tolist() == [1] * 10
 
