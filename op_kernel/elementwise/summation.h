@@ -22,11 +22,14 @@ public:
         VectorBarrier();
     }
 
-    // `terms(tile, values)` returns a tile's terms.
-    template <typename Terms, typename Stream>
-    __aicore__ inline void Add(const Terms& terms, Range range, Stream stream) {
-        pipeline_.Run(Adding<Terms>{terms, sums_.Get<float>()}, range, stream);
+    // `terms(tile, one LocalTensor for each stream)` returns a tile's terms.
+    template <typename Terms, typename... Streams>
+    __aicore__ inline void Add(const Terms& terms, Range range, Streams... streams) {
+        pipeline_.Run(Adding<Terms>{terms, sums_.Get<float>()}, range, streams...);
     }
+
+    // For a kernel's other work, where UB has no room for a second pipeline.
+    __aicore__ inline TilePipeline& Pipeline() { return pipeline_; }
 
     __aicore__ inline float Total() {
         constexpr uint32_t kFloatsPerBlock = 8;
@@ -41,9 +44,9 @@ public:
 private:
     template <typename Terms>
     struct Adding {
-        template <typename Values>
-        __aicore__ inline void operator()(Tile& tile, const Values& values) const {
-            const Floats added = terms(tile, values);
+        template <typename... Values>
+        __aicore__ inline void operator()(Tile& tile, const Values&... values) const {
+            const Floats added = terms(tile, values...);
             VectorBarrier();
             AscendC::Add(sums, sums, added, tile.count);
         }

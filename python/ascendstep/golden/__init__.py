@@ -14,6 +14,8 @@ from ascendstep.golden.multi_compact_adam_w import multi_compact_adam_w
 from ascendstep.golden.multi_mp_sgd_update import multi_mp_sgd_mom_update, multi_mp_sgd_update
 from ascendstep.golden.multi_norm import multi_norm, norm_of
 from ascendstep.golden.multi_sgd import multi_sgd
+from ascendstep.golden.muon_momentum import muon_momentum
+from ascendstep.golden.muon_update import muon_update
 from ascendstep.golden.shampoo_prepare import shampoo_prepare
 from ascendstep.golden.shampoo_smooth import shampoo_smooth
 from ascendstep.golden.shampoo_statistics import shampoo_statistics
@@ -30,6 +32,8 @@ __all__ = [
     "multi_mp_sgd_update",
     "multi_norm",
     "multi_sgd",
+    "muon_momentum",
+    "muon_update",
     "norm_of",
     "shampoo_prepare",
     "shampoo_smooth",

@@ -37,6 +37,8 @@ __all__ = [
     "multi_mp_sgd_update",
     "multi_norm",
     "multi_sgd",
+    "muon_momentum",
+    "muon_update",
     "norm_of",
     "shampoo_prepare",
     "shampoo_smooth",
@@ -308,6 +310,120 @@ def multi_sgd(
     }
     call("multi_sgd", values, device, stream)
     return weights
+
+
+def muon_momentum(
+    grads: Sequence[Any],
+    momenta: Sequence[Any],
+    steps: Sequence[Any],
+    rate: Any,
+    *,
+    sums: Any = None,
+    grad_scale: Any = None,
+    found_inf: Any = None,
+    maximize: bool = False,
+    max_grad_norm: float = math.inf,
+    device: Device | str | None = None,
+    stream: Stream | None = None,
+) -> Sequence[Any]:
+    """Muon's stage that takes many gradients into their float32 momenta, and counts the step.
+
+    Returns `momenta`. `golden.muon_momentum` has the equations.
+
+    Args:
+        grads: The gradients.
+        momenta: Their averages, m. In float32. Updated in place.
+        steps: The steps that each weight has taken. In float32. Updated in place.
+        rate: The share of m that is replaced. A number or a float32 tensor of one element.
+        sums: `aclnnMultiNorm` of all gradients. In float32.
+        grad_scale: The loss scale. A number or a float32 tensor of one element.
+        found_inf: Anything but 0 skips the step. A number or a float32 tensor of one element.
+        maximize: Climb the gradient.
+        max_grad_norm: The norm to clip to. Infinity for none.
+    """
+    values = {
+        "grads": grads,
+        "momenta": momenta,
+        "steps": steps,
+        "rate": rate,
+        "sums": sums,
+        "grad_scale": grad_scale,
+        "found_inf": found_inf,
+        "maximize": maximize,
+        "max_grad_norm": max_grad_norm,
+    }
+    call("muon_momentum", values, device, stream)
+    return momenta
+
+
+def muon_update(
+    weights: Sequence[Any],
+    grads: Sequence[Any],
+    momenta: Sequence[Any],
+    lr: Any,
+    weight_decay: Any,
+    grad_share: Any,
+    coefficients: Sequence[float],
+    *,
+    masters: Sequence[Any] | None = None,
+    ns_steps: int = 5,
+    eps: float = 1e-07,
+    match_rms: bool = False,
+    stacked: bool = False,
+    sums: Any = None,
+    grad_scale: Any = None,
+    found_inf: Any = None,
+    maximize: bool = False,
+    max_grad_norm: float = math.inf,
+    device: Device | str | None = None,
+    stream: Stream | None = None,
+) -> tuple[Sequence[Any], Sequence[Any] | None]:
+    """Muon's stage that orthogonalizes many momenta, and updates their weights.
+
+    Returns `weights` and `masters`. `golden.muon_update` has the equations.
+
+    Args:
+        weights: The weights. Updated in place.
+        grads: The gradients.
+        momenta: m, from `aclnnMuonMomentum`. In float32.
+        lr: The learning rate. A number or a float32 tensor of one element.
+        weight_decay: The weight decay. A number or a float32 tensor of one element.
+        grad_share: 1 - momentum for Nesterov's momentum, and otherwise 0. A number or a float32 tensor of one
+            element.
+        coefficients: a, b and c for each step in turn. The last three serve all further steps.
+        masters: The master weights. In float32. Updated in place. That of a float32 weight is not touched, and may
+            be None.
+        ns_steps: The number of Newton-Schulz steps.
+        eps: The least norm to divide by.
+        match_rms: Give the update about the size of AdamW's.
+        stacked: The tensors are stacks of matrices, such as experts.
+        sums: `aclnnMultiNorm` of all gradients. In float32.
+        grad_scale: The loss scale. A number or a float32 tensor of one element.
+        found_inf: Anything but 0 skips the step. A number or a float32 tensor of one element.
+        maximize: Climb the gradient.
+        max_grad_norm: The norm to clip to. Infinity for none.
+    """
+    values = {
+        "weights": weights,
+        "grads": grads,
+        "momenta": momenta,
+        "masters": masters,
+        "lr": lr,
+        "weight_decay": weight_decay,
+        "grad_share": grad_share,
+        "coefficients": coefficients,
+        "ns_steps": ns_steps,
+        "eps": eps,
+        "match_rms": match_rms,
+        "stacked": stacked,
+        "sums": sums,
+        "grad_scale": grad_scale,
+        "found_inf": found_inf,
+        "maximize": maximize,
+        "max_grad_norm": max_grad_norm,
+    }
+    call("muon_update", values, device, stream)
+    return weights, masters
 
 
 def shampoo_prepare(
