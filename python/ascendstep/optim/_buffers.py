@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,12 @@ class Buffer:
     @functools.cached_property
     def elements(self) -> ReadList:
         return elements_of(self.tensor)
+
+    def with_elements(self, indices: Sequence[int]) -> Buffer:
+        """Returns the same memory, of which `elements` shows only these."""
+        chosen = copy.copy(self)
+        chosen.elements = read_list([self.elements[index] for index in indices])
+        return chosen
 
 
 class StageNumbers:

@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ascendstep.optim._batch import Batch, Launch
+from ascendstep.optim._batch import MASTER, Batch, Launch
+from ascendstep.optim._loan import WEIGHTS, Lend, Needs, keep_all
 from ascendstep.optim._options import fraction, number
 from ascendstep.optim._rule import Options, Rule, Slot
 from ascendstep.optim._settings import Settings, settings_in
@@ -22,6 +23,11 @@ from ascendstep.runtime.tensor import Shape, Tensor
 _LARGEST_NORM = 2.0**56
 # What `shampoo_prepare` writes for each parameter.
 _PREPARED = ("step_sizes", "decays", "square_rates", "statistic_scales", "due")
+_NEEDS = Needs(
+    reads=("smoothed", "squares"),
+    updates=(WEIGHTS, MASTER, *(side + suffix for side in SIDES for suffix in ("", "_root", "_ridge"))),
+    cost=lambda _, shape: math.prod(shape),
+)
 
 # For each batch, it says which of `sides_of(batch)` this process inverts. It also returns the stage that gets the rest.
 DealRoots = Callable[[Sequence[Batch]], tuple[Sequence[Sequence[bool]], Launch]]
@@ -40,6 +46,7 @@ class ShampooRule(Rule):
     loosest_clip: float = math.inf
     """The largest `max_grad_norm` of any group. All batches and ranks must agree on whether a norm is too large."""
     deal_roots: DealRoots | None = None
+    lend: Lend = keep_all
 
     def check(self, options: Options) -> None:
         fraction("momentum", options["momentum"])
@@ -48,18 +55,26 @@ class ShampooRule(Rule):
 
     def slots(self, options: Options, shape: Shape) -> Mapping[str, Slot]:
         shapes = state_shapes(f"a parameter of shape {shape}", shape, settings_in(options))
-        return {"step": Slot((), "int64"), **{name: Slot(lengths) for name, lengths in shapes.items()}}
+        # Every rank has the ridges, so that each can list the fallbacks.
+        slots = {name: Slot(lengths, sharded=not name.endswith("_ridge")) for name, lengths in shapes.items()}
+        return {"step": Slot((), "int64"), **slots}
 
     def stages(self, batches: Sequence[Batch]) -> Iterator[Launch]:
-        owned, exchange = self.deal_roots(batches) if self.deal_roots else (None, None)
-        settings = [settings_in(batch.options) for batch in batches]
-        for index, batch in enumerate(batches):
-            yield self.decide(batch, settings[index])
-            yield from _statistics(batch, settings[index])
-            yield _roots(batch, settings[index], owned[index] if owned else None)
+        for batch in batches:
+            yield self.decide(batch, settings_in(batch.options))
+            yield _smooth(batch)
+        loan = self.lend(batches, _NEEDS)
+        owned, exchange = self.deal_roots(loan.kept) if self.deal_roots else ((), None)
+        whole = [*loan.kept, *loan.borrowed]
+        settings = [settings_in(batch.options) for batch in whole]
+        yield from loan.before
+        for index, batch in enumerate(whole):
+            yield _statistics(batch, settings[index])
+            yield _roots(batch, settings[index], owned[index] if index < len(owned) else None)
         if exchange:
             yield exchange
-        yield from map(_update, batches, settings)
+        yield from map(_update, whole, settings)
+        yield from loan.after
 
     def decide(self, batch: Batch, settings: Settings) -> Launch:
         """Returns the stage that counts the step, unless it must be skipped."""
@@ -104,8 +119,8 @@ def _numbers(batch: Batch, option: str) -> float | tuple[float, ...]:
     return value if isinstance(value, tuple) else float(value)
 
 
-def _statistics(batch: Batch, settings: Settings) -> Iterator[Launch]:
-    yield batch.call(
+def _smooth(batch: Batch) -> Launch:
+    return batch.call(
         "shampoo_smooth",
         smoothed=batch.state["smoothed"],
         squares=batch.state.get("squares"),
@@ -114,7 +129,10 @@ def _statistics(batch: Batch, settings: Settings) -> Iterator[Launch]:
         scale=batch.buffer("scale", 1).tensor,
         skip=skip_flag(batch),
     )
-    yield batch.call(
+
+
+def _statistics(batch: Batch, settings: Settings) -> Launch:
+    return batch.call(
         "shampoo_statistics",
         grads=batch.state["smoothed"],
         lefts=batch.state["left"],

@@ -12,6 +12,8 @@ import torch.distributed as dist
 from ascendstep.optim._batch import Batch, BatchCache, Launch
 from ascendstep.optim._settings import settings_in
 from ascendstep.optim._stages import due_flags, sides_of, skip_flag
+from ascendstep.torch.owners import deal
+from ascendstep.torch.transfers import Lent, broadcast
 
 
 class RootSharing:
@@ -26,33 +28,31 @@ class RootSharing:
     def deal(self, batches: Sequence[Batch]) -> tuple[list[list[bool]], Launch]:
         """Says which sides are this rank's, and returns the stage that exchanges the roots.
 
-        The dearest goes first, to the least loaded rank. A diagonal's root is quicker to compute than to send.
+        A diagonal's root is quicker to compute than to send.
         """
-        rank, loads = dist.get_rank(self._group), [0] * dist.get_world_size(self._group)
         costs = [list(map(_cost, sides_of(batch, "_root"))) for batch in batches]
-        owned = [[True] * len(sides) for sides in costs]
-        owners: list[dict[int, int]] = [{} for _ in batches]
-        full = [(cost, index, side) for index, sides in enumerate(costs) for side, cost in enumerate(sides) if cost]
-        for cost, index, side in sorted(full, key=lambda item: -item[0]):
-            owner = owners[index][side] = loads.index(min(loads))
-            owned[index][side] = owner == rank
-            loads[owner] += cost
+        dealt = iter(deal([cost for sides in costs for cost in sides if cost], dist.get_world_size(self._group)))
+        owners = [{side: next(dealt) for side, cost in enumerate(sides) if cost} for sides in costs]
+        rank = dist.get_rank(self._group)
+        owned = [
+            [owner_of.get(side, rank) == rank for side in range(len(sides))]
+            for owner_of, sides in zip(owners, costs, strict=True)
+        ]
         return owned, functools.partial(self._exchange, batches, owners)
 
     def _exchange(self, batches: Sequence[Batch], owners: Sequence[dict[int, int]]) -> None:
         self._calls += 1
-        transfers = []
+        lent = []
         for batch, owner_of in zip(batches, owners, strict=True):
             if due := self._due(batch):
                 roots, ridges = sides_of(batch, "_root"), sides_of(batch, "_ridge")
-                transfers += [
-                    dist.broadcast(tensor, dist.get_global_rank(self._group, owner), self._group, async_op=True)
+                lent += [
+                    Lent(owner, tensor, tensor)
                     for side, owner in owner_of.items()
                     if due[side // 2]
                     for tensor in (roots[side], ridges[side])
                 ]
-        for transfer in filter(None, transfers):
-            transfer.wait()
+        broadcast(lent, self._group)
 
     def _due(self, batch: Batch) -> list[float]:
         """The host waits only if a refresh may have come. It can tell, as a count grows by at most one in a call."""

@@ -18,9 +18,9 @@ from ascendstep.optim._sides import SIDES, fallbacks_in
 from ascendstep.optim._stages import ShampooRule, due_flags, skip_flag
 from ascendstep.runtime.device import Device
 from ascendstep.torch.optimizer import FusedOptimizer, Group
+from ascendstep.torch.owners import Owners, check_lendable, sharing_group
 from ascendstep.torch.partition import TorchBatch
 from ascendstep.torch.root_sharing import RootSharing
-from ascendstep.torch.sharding import is_dtensor, is_fsdp1_piece
 
 # As in torch.nn.utils.clip_grad_norm_.
 _CLIP_EPS = 1e-6
@@ -35,7 +35,8 @@ class Shampoo(FusedOptimizer):
     `last_step` says what the last one did.
 
     `share_roots` names a process group whose ranks hold the same parameters and gradients, as under
-    DistributedDataParallel. They divide the roots' work, so all must step together. Sharded parameters are refused.
+    DistributedDataParallel. They divide the roots' work, so all must step together.
+    Under FSDP2 each matrix has one owner rank without it.
     `process_group` is the opposite, as for `AdamW`: its ranks hold different parameters, and share the norm.
     """
 
@@ -68,12 +69,8 @@ class Shampoo(FusedOptimizer):
         process_group: torch.distributed.ProcessGroup | None = None,
         device: Device | str | None = None,
     ) -> None:
-        if share_roots is not False and not isinstance(share_roots, torch.distributed.ProcessGroup):
-            raise ArgumentError(
-                f"Shampoo: share_roots is {share_roots!r}, but must be False or a process group, "
-                "such as a DistributedDataParallel's process_group",
-                PARAM_INVALID,
-            )
+        with error_context("Shampoo"):
+            self._share_roots = sharing_group("share_roots", share_roots)
         defaults: Group = {
             "lr": lr,
             "momentum": momentum,
@@ -89,7 +86,6 @@ class Shampoo(FusedOptimizer):
             "statistics_decay": statistics_decay,
             "maximize": maximize,
         }
-        self._share_roots = share_roots
         self._left_to_default = [name for name in ("lr", "eps", "diagonal_threshold") if defaults[name] is None]
         super().__init__(params, defaults | self._defaults_for(defaults), max_grad_norm, device, process_group)
         if self._ranks is not None and isinstance(share_roots, torch.distributed.ProcessGroup):
@@ -135,7 +131,7 @@ class Shampoo(FusedOptimizer):
     def __getstate__(self) -> dict[str, Any]:
         self._follow_options()
         # A process group cannot be copied.
-        return {**super().__getstate__(), "_share_roots": False, "_left_to_default": self._left_to_default}
+        return {**super().__getstate__(), "_share_roots": None, "_left_to_default": self._left_to_default}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -144,8 +140,8 @@ class Shampoo(FusedOptimizer):
     def _forget_plans(self) -> None:
         super()._forget_plans()
         self._followed = {}
-        group = self._share_roots
-        self._sharing = RootSharing(group) if isinstance(group, torch.distributed.ProcessGroup) else None
+        self._sharing = RootSharing(self._share_roots) if self._share_roots else None
+        self._owners = Owners()
 
     def _defaults_for(self, group: Group) -> Group:
         with error_context("Shampoo"):
@@ -168,12 +164,7 @@ class Shampoo(FusedOptimizer):
                 )
 
     def _layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
-        if is_dtensor(param) or is_fsdp1_piece(param):
-            raise ArgumentError(
-                "a parameter is sharded, as by FSDP, but Shampoo's statistics need whole matrices. "
-                "Use DistributedDataParallel, with ZeroRedundancyOptimizer to divide the state",
-                PARAM_INVALID,
-            )
+        check_lendable(param, rows_only=True)
         return super()._layout(group, param)
 
     def _take_step(self, batches: Sequence[TorchBatch], after_norm: Sequence[Launch], rule: Rule | None = None) -> None:
@@ -181,7 +172,8 @@ class Shampoo(FusedOptimizer):
         loosest = max(math.inf if g["max_grad_norm"] is None else float(g["max_grad_norm"]) for g in self.param_groups)
         deal = self._sharing.deal if self._sharing and not self._partitioned else None
         starts: list[Launch] = [*after_norm, self._follow_options, functools.partial(self._keep_report, batches)]
-        super()._take_step(batches, starts, ShampooRule(_CLIP_EPS, loosest, deal))
+        lend = self._owners.lender(vars(self)["state"], None)
+        super()._take_step(batches, starts, ShampooRule(_CLIP_EPS, loosest, deal, lend))
 
     def _keep_report(self, batches: Sequence[TorchBatch]) -> None:
         """Keeps the small tensors that make up the report, and none of the gradients."""
