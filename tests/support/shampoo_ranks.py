@@ -3,12 +3,10 @@
 import contextlib
 from unittest import mock
 
-import pytest
 import torch
 import torch.distributed as dist
 from torch.nn.parallel import DistributedDataParallel
 
-import ascendstep
 from ascendstep.optim._batch import Batch
 from ascendstep.torch import Shampoo
 from torch_ranks import STEPS, device, make_model, sharded, train, weights_of
@@ -90,9 +88,12 @@ def different_models(rank, folder):
 
 
 def fsdp(rank, folder):
-    with pytest.raises(ascendstep.ArgumentError) as raised:
-        Shampoo(sharded(make_model()).parameters())
-    return torch.tensor("a parameter is sharded, as by FSDP" in str(raised.value))
+    model = sharded(make_model())
+    optimizer = Shampoo(model.parameters(), **OPTIONS)
+    with counting(rank) as counts:
+        train(model, optimizer, halves=[rank])
+    assert optimizer.last_step.applied and optimizer.fallbacks() == []
+    return [*weights_of(model), counts]
 
 
 SCENARIOS = [ddp, ddp_unshared, named_group, zero_resumed, different_models, fsdp]

@@ -59,8 +59,12 @@ def make_scaler():
     return torch.amp.GradScaler(device(), init_scale=256)
 
 
+def whole(tensor):
+    return tensor.full_tensor() if hasattr(tensor, "full_tensor") else tensor.detach()
+
+
 def weights_of(model):
-    return [param.full_tensor() if hasattr(param, "full_tensor") else param.detach() for param in model.parameters()]
+    return list(map(whole, model.parameters()))
 
 
 def ddp(kind, rank, folder):
@@ -176,7 +180,7 @@ def fsdp_in_bfloat16_resumed(kind, rank, folder):
         else:
             checkpoint.save(state, checkpoint_id=folder / kind)
         train(model, optimizer, range(4, STEPS), [rank])
-        ends.append([t.full_tensor() if t.dim() else t for s in optimizer.state.values() for _, t in sorted(s.items())])
+        ends.append([whole(tensor) for state in optimizer.state.values() for _, tensor in sorted(state.items())])
     return ends
 
 
@@ -209,14 +213,11 @@ def dropout_of_dtensors(rank):
 
 
 SCENARIOS = [ddp, zero, zero_with_an_idle_rank, zero_in_float16_resumed]
+SCENARIOS += [fsdp, fsdp_with_replicas, fsdp_with_whole_parameters, fsdp_in_bfloat16_resumed]
 SHARDED_SCENARIOS = [
-    fsdp,
-    fsdp_with_replicas,
-    fsdp_with_whole_parameters,
     fsdp_with_a_scaler,
     fsdp_with_a_scaler_and_fused,
     sharded_scaler,
-    fsdp_in_bfloat16_resumed,
     partial_gradients,
 ]
 
@@ -224,6 +225,7 @@ SHARDED_SCENARIOS = [
 def main(rank, folder, backend):
     import compact_ranks
     import group_ranks
+    import owner_ranks
     import shampoo_ranks
 
     store = f"file://{folder}/store"
@@ -232,6 +234,7 @@ def main(rank, folder, backend):
     dist.init_process_group(backend, store, datetime.timedelta(seconds=120), world_size=2, rank=rank)
     results = {(run.__name__, kind): run(kind, rank, folder) for run in SCENARIOS for kind in KINDS}
     results |= {(run.__name__, kind): run(kind, rank, folder) for run in SHARDED_SCENARIOS for kind in ELEMENTWISE}
+    results |= {(run.__name__, "owners"): run(rank) for run in owner_ranks.SCENARIOS}
     results |= {(run.__name__, "roots"): run(rank, folder) for run in shampoo_ranks.SCENARIOS}
     results |= {(run.__name__, "AdamW"): run(rank, folder) for run in compact_ranks.SCENARIOS}
     results |= group_ranks.results(rank, folder)

@@ -20,9 +20,11 @@ KINDS = {
         "initial_refreshes": 1,
         "update_preconditioner_every": 4,
     },
+    "Muon": {"use_muon": "auto", "stacked": False},
 }
-IN_PYTORCH = [kind for kind in KINDS if hasattr(torch.optim, kind)]
 ELEMENTWISE = [kind for kind in KINDS if not getattr(ascendstep.torch, kind)._rule.needs_whole_parameters]
+# PyTorch's Muon takes only matrices, and multiplies in bfloat16. tests/torch/test_muon.py compares with it.
+IN_PYTORCH = [kind for kind in ELEMENTWISE if hasattr(torch.optim, kind)]
 
 
 def ours(kind, params, **options):

@@ -9,11 +9,12 @@ import pytest
 import torch
 
 import compact_ranks
+import owner_ranks
 import shampoo_ranks
 import torch_ranks
 from ascendstep.torch import AdamW, Shampoo
 from torch_ranks import BAD_STEP, OPTIONS, STEPS, make_model, make_scaler, train, weights_of
-from torch_steps import ELEMENTWISE, KINDS, assert_close, assert_same, ours
+from torch_steps import ELEMENTWISE, KINDS, assert_close, assert_same, ours, parameters
 
 each_kind = pytest.mark.parametrize("kind", KINDS)
 each_elementwise_kind = pytest.mark.parametrize("kind", ELEMENTWISE)
@@ -59,7 +60,8 @@ def in_one_process(kind, dtype=torch.float32, scaler=None, **options):
     ("kind", "scenario"),
     [
         *itertools.product(KINDS, ["ddp", "zero", "pipeline", "experts"]),
-        *itertools.product(ELEMENTWISE, ["fsdp", "fsdp_with_replicas", "fsdp_with_whole_parameters", "fsdp1"]),
+        *itertools.product(KINDS, ["fsdp", "fsdp_with_replicas", "fsdp_with_whole_parameters"]),
+        *itertools.product(ELEMENTWISE, ["fsdp1"]),
         ("AdamW", "fsdp_offloaded"),
         ("AdamW", "zero_offloaded"),
     ],
@@ -98,10 +100,10 @@ def test_partial_gradients_are_summed(results, kind):
     assert results("partial_gradients", kind) == 6
 
 
-@each_elementwise_kind
+@each_kind
 def test_a_distributed_checkpoint_resumes_bit_for_bit(results, kind):
     straight, resumed = results("fsdp_in_bfloat16_resumed", kind)
-    assert {tensor.dtype for tensor in resumed} == {torch.float32}
+    assert {tensor.dtype for tensor in resumed if tensor.dim()} == {torch.float32}
     assert_same(resumed, straight)
 
 
@@ -112,7 +114,8 @@ def shampoo_in_one_process():
 
 
 @pytest.mark.parametrize(
-    ("scenario", "shares"), [("ddp", True), ("ddp_unshared", False), ("named_group", True), ("zero_resumed", True)]
+    ("scenario", "shares"),
+    [("ddp", True), ("ddp_unshared", False), ("named_group", True), ("zero_resumed", True), ("fsdp", True)],
 )
 def test_shampoo_divides_its_roots(results, scenario, shares):
     *weights, matrices = results(scenario, "roots")
@@ -126,8 +129,16 @@ def test_shampoo_leaves_the_ranks_own_models_alone(results):
     assert results("different_models", "roots").tolist() == [18, 0]
 
 
-def test_shampoo_refuses_sharded_parameters(results):
-    assert results("fsdp", "roots")
+@pytest.mark.parametrize("scenario", ["muon_by_rows_and_columns", "muon_with_replicas"])
+def test_each_of_muons_matrices_has_one_owner_and_the_bits_of_one_process(results, scenario):
+    *tensors, updates = results(scenario, "owners")
+    assert_same(tensors, owner_ranks.stepped(parameters(owner_ranks.DTYPES, owner_ranks.SHAPES)))
+    assert updates.sum() == owner_ranks.STEPS * len(owner_ranks.SHAPES)
+    assert updates.min() > 0
+
+
+def test_placements_that_no_owner_can_gather_are_refused(results):
+    assert results("refused_placements", "owners").all()
 
 
 @pytest.mark.parametrize("placement", ["shard", "replica", "partial"])

@@ -140,7 +140,15 @@ class FusedOptimizer(torch.optim.Optimizer):
             with error_context(type(self).__name__):
                 self._check_options({**self.defaults, **param_group}, lowest_rate=0.0)
         super().add_param_group(param_group)
-        self._given |= {id(param): param.shape for param in self.param_groups[-1]["params"]}
+        group = self.param_groups[-1]
+        try:
+            with error_context(type(self).__name__):
+                for param in group["params"] if self._rule.needs_whole_parameters else ():
+                    self._layout(group, param)
+        except ArgumentError:
+            self.param_groups.pop()
+            raise
+        self._given |= {id(param): param.shape for param in group["params"]}
 
     @_disable_dynamo
     def step(self, closure: Callable[[], Any] | None = None, **passed: Any) -> Any:

@@ -115,14 +115,6 @@ class Shampoo(FusedOptimizer):
             for name, value in self._defaults_for(self.defaults | param_group).items():
                 param_group.setdefault(name, value)
         super().add_param_group(param_group)
-        group = self.param_groups[-1]
-        try:
-            with error_context("Shampoo"):
-                for param in group["params"]:
-                    self._layout(group, param)
-        except ArgumentError:
-            self.param_groups.pop()
-            raise
 
     def state_dict(self) -> dict[str, Any]:
         self._follow_options()
