@@ -7,7 +7,7 @@ import torch
 import torch.distributed as dist
 
 from ascendstep import ArgumentError
-from ascendstep.torch import AdamW, Shampoo
+from ascendstep.torch import AdamW, Muon, Shampoo
 from torch_ranks import OPTIONS, device, make_model, make_scaler, make_zero, sharded, train, weights_of
 from torch_steps import ELEMENTWISE, KINDS, ours
 
@@ -94,6 +94,8 @@ def check_refusals():
         AdamW(sharded(make_model()).parameters(), process_group=everyone).step()
     with pytest.raises(ArgumentError, match="both in process_group and in share_roots"):
         Shampoo(make_model().parameters(), process_group=everyone, share_roots=everyone)
+    with pytest.raises(ArgumentError, match="both in process_group and in share_matrices"):
+        Muon(make_model().parameters(), use_muon="auto", process_group=everyone, share_matrices=everyone)
     with pytest.raises(ArgumentError, match=r"replicas is 3, .* which is 2"):
         AdamW([{"params": make_model().parameters(), "replicas": 3}], process_group=everyone)
 

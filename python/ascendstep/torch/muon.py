@@ -53,6 +53,7 @@ class Muon(FusedOptimizer):
         maximize: bool = False,
         max_grad_norm: float | None = None,
         share_matrices: torch.distributed.ProcessGroup | Literal[False] = False,
+        process_group: torch.distributed.ProcessGroup | None = None,
         device: Device | str | None = None,
     ) -> None:
         with error_context("Muon"):
@@ -70,7 +71,10 @@ class Muon(FusedOptimizer):
             "stacked": stacked,
             "maximize": maximize,
         }
-        super().__init__(params, defaults, max_grad_norm, device)
+        super().__init__(params, defaults, max_grad_norm, device, process_group)
+        if self._ranks is not None and self._sharing_group is not None:
+            with error_context("Muon"):
+                self._ranks.check_apart(self._sharing_group, "share_matrices")
 
     def __getstate__(self) -> dict[str, Any]:
         # A process group cannot be copied.
