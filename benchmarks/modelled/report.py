@@ -20,6 +20,8 @@ ELEMENTWISE = [
     ("apply_adam_w", "bfloat16", "gpt2-small"),
     ("multi_adam_w", "float32", "gpt2-small"),
     ("multi_adam_w", "bfloat16", "gpt2-small"),
+    ("multi_compact_adam_w", "float32", "gpt2-small"),
+    ("multi_compact_adam_w", "bfloat16", "gpt2-small"),
     ("multi_sgd", "float32", "gpt2-small"),
     ("multi_sgd", "bfloat16", "gpt2-small"),
     ("multi_mp_sgd_mom_update", "float16", "gpt2-small"),

@@ -52,6 +52,12 @@ class Parameter:
     choices: Sequence[str] = ()
     sample: Any = None
     default: float | bool | None = None
+    dtype_for: Mapping[str, str] | None = None
+    """An OpDef may give a tensor a dtype that is neither T nor fixed. This has it for each T."""
+
+    def dtype_at(self, leading: str) -> str | None:
+        """The dtype where T is `leading`."""
+        return (self.dtype_for or {}).get(leading, leading if self.dtype == "T" else self.dtype)
 
     @property
     def is_tensor(self) -> bool:

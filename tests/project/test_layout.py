@@ -53,6 +53,11 @@ def test_an_operator_of_a_repository_has_its_own_chip_s_files_and_its_dependenci
     assert layout.kernel_options(MY_OP).file == layout.kernels / "my_op_v2.cpp"
 
 
+def test_a_repository_may_call_its_headers_include(repository):
+    (repository / "common/inc").rename(repository / "common/include")
+    assert repository / "common/include" in Layout(repository / "math/my_op_v2").host_includes()
+
+
 @pytest.mark.parametrize(
     ("row", "flags", "auto_sync"),
     [

@@ -11,7 +11,7 @@ from ascendstep.errors import Error
 from ascendstep.project import compiler, template_keys
 from ascendstep.project.definition import Definition, parse_definitions
 from ascendstep.project.kernel_source import Declarations, entry_source, probe_source
-from ascendstep.project.layout import Layout
+from ascendstep.project.layout import Layout, common_headers
 
 _FLAGS = (f"-I{paths.INCLUDE}", "-DASCENDC_CPU_DEBUG=1", "-DDETERMINISTIC_MODE=0", "-ffp-contract=off", "-fwrapv")
 _PRECOMPILED = ("kernel_operator.h", "kernel_tiling/kernel_tiling.h", "ascendstep/kernel_entry.h")
@@ -64,7 +64,7 @@ def _neighbourhood(layout: Layout, folder: Path) -> list[Path]:
             if (folder / name).resolve() != target.resolve():
                 (folder / name).unlink(missing_ok=True)
                 (folder / name).symlink_to(target)
-    return [deepest.parent.parent, deepest.parent, deepest, layout.repository / "common/inc"]
+    return [deepest.parent.parent, deepest.parent, deepest, common_headers(layout.repository)]
 
 
 def main() -> None:

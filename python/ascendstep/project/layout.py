@@ -43,7 +43,7 @@ class Layout:
         for part in (self.host, self.kernels):
             if not part.is_dir():
                 raise ArgumentError(f"{folder} is not an operator project: it has no {part.name}/")
-        roots = (each for each in self.folder.parents if (each / "common/inc").is_dir() and (each / "cmake").is_dir())
+        roots = (each for each in self.folder.parents if common_headers(each).is_dir() and (each / "cmake").is_dir())
         self.repository = next(roots, None) if any(self.host.rglob("*_def*.cpp")) else None
 
     def host_sources(self) -> list[Path]:
@@ -59,7 +59,7 @@ class Layout:
     def host_includes(self) -> list[Path]:
         folders = [self.host, self.folder, self.kernels]
         if root := self.repository:
-            folders += [root, root / "common/inc", root / "common/inc/op_host", root / "common/inc/op_api"]
+            folders += [root, *(common_headers(root) / part for part in ("", "op_host", "op_api"))]
             folders += [self.folder.parent, *(each / "op_host" for each in self._dependencies)]
         named = (Path(word) for call in self._named("target_include_directories") for word in call.words[2:])
         return [folder for folder in (*folders, *named) if folder.is_absolute() and folder.is_dir()]
@@ -68,7 +68,7 @@ class Layout:
         """Returns what a repository's build puts beside the kernel's folder, which includes it as ../NAME/."""
         if self.repository is None:
             return {}
-        found = {"inc": self.repository / "common/inc/op_kernel", self.folder.name: self.kernels}
+        found = {"inc": common_headers(self.repository) / "op_kernel", self.folder.name: self.kernels}
         pending = [self.kernels]
         while pending:
             for file in _files(pending.pop(), (".h", ".hpp", ".cpp")):
@@ -161,6 +161,12 @@ class Layout:
         beside = (self.folder.parent / name, *sorted(self.folder.parent.parent.glob(f"*/{name}")))
         candidates = (*beside, *sorted(self.repository.glob(f"*/{name}")))
         return next((each for each in candidates if (each / "op_host").is_dir() or (each / "op_kernel").is_dir()), None)
+
+
+def common_headers(repository: Path) -> Path:
+    """ops-nn and ops-math call the folder inc, and ops-transformer calls it include."""
+    usual = repository / "common/inc"
+    return usual if usual.is_dir() else repository / "common/include"
 
 
 def fold(name: str) -> str:

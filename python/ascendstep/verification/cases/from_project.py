@@ -17,7 +17,7 @@ _TENSORS = ("tensor", "tensors")
 
 
 def declared_operator(bound: ProjectOperator, cases: Sequence[Mapping[str, Any]]) -> Operator:
-    """A case's dtype is that of the first tensor, and every other tensor either has it too or has a fixed one."""
+    """A case's dtype is that of the first tensor, and the first combination with it gives those of the others."""
     declared = bound.pair_signature.parameters
     tensors = [each.slot for each in declared if each.slot.kind in _TENSORS]
     rows = _one_combination_per_dtype(tensors)
@@ -46,7 +46,7 @@ def _one_combination_per_dtype(tensors: Sequence[Slot]) -> list[int]:
     rows: list[int] = []
     for row in range(len(tensors[0].dtypes) if tensors else 0):
         is_new = all(tensors[0].dtypes[row] != tensors[0].dtypes[other] for other in rows)
-        if is_new and all(slot.dtypes[row] in known and _dtype(slot, tensors[0], [*rows, row]) for slot in tensors):
+        if is_new and all(slot.dtypes[row] in known for slot in tensors):
             rows.append(row)
     return rows
 
@@ -72,6 +72,7 @@ def _parameter(declared: PairParameter, leader: Slot, rows: Sequence[int]) -> Pa
         doc="",
         access=declared.access,
         dtype=_dtype(slot, leader, rows),
+        dtype_for={leader.dtypes[row]: slot.dtypes[row] for row in rows},
         optional=True,
         sample=None if slot.optional else {"normal": 1},
     )

@@ -96,7 +96,7 @@ def _ruled_shapes(case: Case, parameter: Parameter, plans: Mapping[str, list[Ten
 
 def _plan(case: Case, parameter: Parameter, sample: Any, ruled: Shape, item: Shape, stack: ExitStack) -> TensorPlan:
     name, given = parameter.python, options(sample)
-    dtype = parse_dtype(given.get("dtype", case.dtype if parameter.dtype == "T" else parameter.dtype))
+    dtype = parse_dtype(given.get("dtype", parameter.dtype_at(case.dtype)))
     sides = {"rows": item[0] if item else 1, "columns": math.prod(item[1:]), "count": len(case.shapes)}
     # The spec's shape outlives a sample that a case replaces.
     written = given.get("shape", options(parameter.sample).get("shape", ruled))
