@@ -91,5 +91,5 @@ class Muon(FusedOptimizer):
         return layout
 
     def _take_step(self, batches: Sequence[TorchBatch], after_norm: Sequence[Launch], rule: Rule | None = None) -> None:
-        lend = self._owners.lender(vars(self)["state"], None if self._partitioned else self._sharing_group)
+        lend = self._owners.lender(self.state, None if self._partitioned else self._sharing_group)
         super()._take_step(batches, after_norm, MuonRule(lend))

@@ -31,7 +31,6 @@ from ascendstep.torch.options import check_max_grad_norm, check_rate
 from ascendstep.torch.partition import Partition, TorchBatch, check_parameter
 from ascendstep.torch.placement import device_for
 from ascendstep.torch.ranks import Ranks, check_replicas, replicas_of
-from ascendstep.torch.seal import Seal
 from ascendstep.torch.sharding import (
     Sharding,
     are_pieces,
@@ -92,21 +91,6 @@ class FusedOptimizer(torch.optim.Optimizer):
         _LIVE.add(self)
 
     @property
-    def state(self) -> collections.defaultdict[torch.Tensor, Any]:
-        """As in PyTorch. The next step checks all of it, since the caller may change it."""
-        if "state" not in vars(self):
-            # Lightning's wrapper is a subclass that passes missing attributes on.
-            raise AttributeError("state")
-        self._seal.open()
-        state: collections.defaultdict[torch.Tensor, Any] = vars(self)["state"]
-        return state
-
-    @state.setter
-    def state(self, state: collections.defaultdict[torch.Tensor, Any]) -> None:
-        self._seal.open()
-        vars(self)["state"] = state
-
-    @property
     def grad_norm(self) -> torch.Tensor | None:
         """The last step's global norm, unscaled and before clipping, on the device. None if it took no norm."""
         if self._skipped_by_scaler and self._takes_norm:
@@ -164,7 +148,6 @@ class FusedOptimizer(torch.optim.Optimizer):
                 loss = closure()
         with torch.no_grad(), error_context(type(self).__name__):
             self._refuse_pieces()
-            self._seal.count_step(vars(self))
             batches = [batch for index in range(len(self.param_groups)) for batch in self._batches(index)]
             self._take_step(batches, self._prepare_controls(batches, npu_scaler))
         return loss
@@ -209,7 +192,6 @@ class FusedOptimizer(torch.optim.Optimizer):
         self._partitions: dict[int, dict[Hashable, list[Partition]]] = {}
         self._offloader = Offloader()
         self._controls = Controls()
-        self._seal = Seal()
         self._known_whole: list[int] = []
         self._skipped_by_scaler = False
 
@@ -296,7 +278,7 @@ class FusedOptimizer(torch.optim.Optimizer):
         first = id(group["params"][0])
         if first not in self._partitions:
             # Plans last no longer than their parameters.
-            alive = set(map(id, itertools.chain(self._parameters(), vars(self)["state"])))
+            alive = set(map(id, itertools.chain(self._parameters(), self.state)))
             self._partitions = {key: known for key, known in self._partitions.items() if key in alive} | {first: {}}
         return self._partitions[first]
 
@@ -304,7 +286,7 @@ class FusedOptimizer(torch.optim.Optimizer):
         """Returns None if a partition is out of date."""
         batches = []
         for partition in partitions:
-            batch = partition.batch(group, grads, vars(self)["state"], self._seal)
+            batch = partition.batch(group, grads, self.state)
             if batch is None or tuple(self._layout(group, batch.params[0])) != partition.slots:
                 return None
             batches.append(batch)

@@ -15,8 +15,9 @@ from ascendstep.launch.layouts import ListLayout, ReadList, read_list
 from ascendstep.launch.operands import as_operand
 from ascendstep.optim._batch import Batch, BatchCache
 from ascendstep.torch.layout import check_storage, lies_like
-from ascendstep.torch.seal import Seal, State
 from ascendstep.torch.sharding import Sharding, is_dtensor, local, local_gradient, sharding_of
+
+State = Mapping[Any, Mapping[str, Any]]
 
 _DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 
@@ -70,10 +71,6 @@ class _Unmoved:
         return ReadList(tensors, self._layout.layouts, self._addresses)
 
 
-def _start_alike(known: ReadList, found: Sequence[Any]) -> bool:
-    return found[0] is known[0] and found[0].data_ptr() == known.addresses[0]
-
-
 class Partition:
     """Parameters of one group, dtype, device and sharding, which have been checked and have their state.
 
@@ -100,7 +97,7 @@ class Partition:
         self._grad_addresses: list[int] = []
         self._grad_itemsize = 1
 
-    def batch(self, group: dict[str, Any], grads: list[Any], state: State, seal: Seal) -> TorchBatch | None:
+    def batch(self, group: dict[str, Any], grads: list[Any], state: State) -> TorchBatch | None:
         """Returns this step's tensors, or None if a weight or its state has changed in anything but its values.
 
         `grads` are those of the whole group.
@@ -109,7 +106,7 @@ class Partition:
         if len(params) != len(self.positions):
             params, grads = (list(map(items.__getitem__, self.positions)) for items in (params, grads))
         weights = self._weights.check(self._local(params))
-        if weights is None or (lists := self._state_of(params, state, seal)) is None:
+        if weights is None or (lists := self._state_of(params, state)) is None:
             return None
         return TorchBatch(
             self.cache,
@@ -123,22 +120,13 @@ class Partition:
             sharding=self._sharding,
         )
 
-    def _state_of(self, params: Sequence[Any], state: State, seal: Seal) -> list[ReadList] | None:
-        ids, lists = (seal.kept or {}).get(self, (None, []))
+    def _state_of(self, params: Sequence[Any], state: State) -> list[ReadList] | None:
         try:
-            # The first parameter's state is checked anyway, for code that goes around the seal and moves all of it.
-            first = self._slot_lists([state[params[0]]])
-            if ids and ids == list(map(id, params)) and all(map(_start_alike, lists, first)):
-                return list(lists)
             found = self._slot_lists(list(map(state.__getitem__, params)))
         except (KeyError, TypeError):
             return None
-        lists = list(map(_Unmoved.check, self._state, found))
-        if any(tensors is None for tensors in lists):
-            return None
-        if seal.kept is not None:
-            seal.kept[self] = list(map(id, params)), lists
-        return list(lists)
+        lists = [tensors for tensors in map(_Unmoved.check, self._state, found) if tensors is not None]
+        return lists if len(lists) == len(found) else None
 
     def _slot_lists(self, states: Sequence[Mapping[str, Any]]) -> list[Sequence[Any]]:
         return [self._local(list(map(operator.itemgetter(slot), states))) for slot in self.slots]

@@ -164,7 +164,7 @@ class Shampoo(FusedOptimizer):
         loosest = max(math.inf if g["max_grad_norm"] is None else float(g["max_grad_norm"]) for g in self.param_groups)
         deal = self._sharing.deal if self._sharing and not self._partitioned else None
         starts: list[Launch] = [*after_norm, self._follow_options, functools.partial(self._keep_report, batches)]
-        lend = self._owners.lender(vars(self)["state"], None)
+        lend = self._owners.lender(self.state, None)
         super()._take_step(batches, starts, ShampooRule(_CLIP_EPS, loosest, deal, lend))
 
     def _keep_report(self, batches: Sequence[TorchBatch]) -> None:
