@@ -130,6 +130,15 @@ def test_a_group_added_later_keeps_its_ratio():
     assert rates(scheduler, 3)[1:] == [0.125, 0.0625]
 
 
+@pytest.mark.parametrize(("added", "expected"), [(1.0, 0.5), (0.25, 0.125), (0.0, 0.0)])
+def test_a_group_added_at_anothers_current_rate_stays_level_with_it(added, expected):
+    sgd = torch.optim.SGD([{"params": [torch.zeros(1)], "lr": lr} for lr in (2**-10, 2**-12)])
+    scheduler = ScheduleLR(sgd, halving(1))
+    sgd.add_param_group({"params": [torch.zeros(1)], "lr": added})
+    rates(scheduler, 1)
+    assert scheduler.get_last_lr() == [0.5, 0.125, expected]
+
+
 def test_a_pickle_of_the_first_release_opens():
     scheduler = ScheduleLR(optimizer(), halving(1))
     del scheduler._groups

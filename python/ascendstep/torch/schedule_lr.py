@@ -88,9 +88,13 @@ class ScheduleLR(torch.optim.lr_scheduler.LRScheduler):
         return rates
 
     def _ratios(self) -> list[float]:
-        """Returns each group's initial rate as a share of the highest. A group added later starts with its `lr`."""
-        for group in self.optimizer.param_groups:
-            group.setdefault("initial_lr", float(group["lr"]))
-        initial = [float(group["initial_lr"]) for group in self.optimizer.param_groups]
+        """Returns each group's initial rate as a share of the highest."""
+        groups = self.optimizer.param_groups
+        for added in (group for group in groups if "initial_lr" not in group):
+            # A rate that was copied from another group is the schedule's, and says nothing about initial rates.
+            rate = float(added["lr"])
+            level = (group["initial_lr"] for group in groups if "initial_lr" in group and 0 < rate == group["lr"])
+            added["initial_lr"] = float(next(level, rate))
+        initial = [float(group["initial_lr"]) for group in groups]
         highest = max(initial)
         return [1.0 if rate == highest else rate / highest for rate in initial]
