@@ -8,6 +8,15 @@ namespace {
 
 constexpr uint32_t kStaticBuffer = kMaxBuffers;
 
+Violation UseAfterFree(const Site& site, const char* name, const Site& freedBy) {
+    return {rule::kUseAfterFree,
+            site,
+            {"is given ", name, ", which was freed"},
+            freedBy,
+            {"last freed its buffer"},
+            {"call FreeTensor once, after the tensor's last use"}};
+}
+
 }  // namespace
 
 void Buffers::Open(const Site& site, AscendC::TPipe* owner) {
@@ -156,8 +165,8 @@ Range Buffers::BoundsOf(const Site& site, const char* name, const Local& tensor)
     const Buffer* buffer = tensor.buffer < buffers_.size() ? &buffers_[tensor.buffer] : nullptr;
     if (buffer && buffer->lease == tensor.lease) return buffer->bytes;
     if (buffer && buffer->freedBy) {
-        Fail(rule::kUseAfterFree, site, {"is given ", name, ", which was freed"}, *buffer->freedBy,
-             {"last freed its buffer"}, {"call FreeTensor once, after the tensor's last use"});
+        Report(Severity::kWrong, UseAfterFree(site, name, *buffer->freedBy));
+        return buffer->bytes;
     }
     Fail(rule::kUseAfterFree, site, {"is given ", name, ", whose TPipe was reset or destroyed"},
          {"keep the TPipe alive, or call InitBuffer again"});
@@ -195,6 +204,9 @@ Buffers::Queue& Buffers::QueueOf(const Site& site, QueueId id) {
 }
 
 Buffers::Buffer& Buffers::HeldBuffer(const Site& site, const Queue& queue, const Local& tensor) {
+    // A queue could not keep count of a buffer that is freed twice.
+    const Buffer* held = tensor.lease && tensor.buffer < buffers_.size() ? &buffers_[tensor.buffer] : nullptr;
+    if (held && held->lease != tensor.lease && held->freedBy) Stop(UseAfterFree(site, "tensor", *held->freedBy));
     BoundsOf(site, "tensor", tensor);
     if (tensor.buffer - queue.first >= queue.count) {
         Fail(rule::kMisuse, site, {"is given a tensor that is not from this queue"},

@@ -32,7 +32,7 @@ Side TouchRows(Instruction& copy, Mode mode, const Place& place, uint64_t count,
     constexpr bool isLocal = std::is_same_v<Place, Local>;
     const char* name = mode == Mode::kRead ? "src" : "dst";
     const uint64_t pitch = (isLocal ? WholeBlocks(bytes) : bytes) + gap;
-    if (isLocal) copy.RequireAligned(name, place.address);
+    isLocal ? copy.RequireAligned(name, place.address) : copy.AllowOverrun();
     for (uint64_t row = 0; row < count; ++row) copy.Touch(mode, name, place, row * pitch, bytes);
     return {place.address, bytes, pitch};
 }
@@ -64,8 +64,10 @@ private:
 
 void Combine(Core& core, const Site& site, const Range& global, const uint8_t* local) {
     core.ForEachUnwritten(global, [&](const Range&) {
-        Fail(rule::kUninitialised, site, {"combines atomically with workspace that this launch has not written"},
-             {"clear it first, then call SyncAll"});
+        Report(Severity::kWrong, {rule::kUninitialised,
+                                  site,
+                                  {"combines atomically with workspace that this launch has not written"},
+                                  {"clear it first, then call SyncAll"}});
     });
     const Type type = core.atomic->type;
     const size_t count = global.Size() / SizeOf(type);
@@ -92,11 +94,12 @@ void CopyRows(const Site& site, const Local& dst, const Global& src, const Rows&
 
     const Filler filler(padding, core.padValue);
     for (uint64_t row = 0; row < rows.count; ++row) {
-        const Range global = from.Row(row);
+        const Range global = copy.Reachable(from.Row(row));
         const Range padded = to.Row(row);
         const Range data{padded.begin + left, padded.begin + left + rows.bytes};
-        std::memcpy(core.At(data.begin), HostPointer(global.begin), rows.bytes);
+        std::memcpy(core.At(data.begin), HostPointer(global.begin), global.Size());
         core.undefined.Assign(BitsOfBytes(data), false);
+        core.undefined.Assign(BitsOfBytes({data.begin + global.Size(), data.end}), true);
         core.ForEachUnwritten(global, [&](const Range& part) {
             const uint64_t begin = data.begin + (part.begin - global.begin);
             core.undefined.Assign(BitsOfBytes({begin, begin + part.Size()}), true);
@@ -113,18 +116,26 @@ void CopyRows(const Site& site, const Global& dst, const Local& src, const Rows&
     const Mode mode = core.atomic ? Mode::kAtomic : Mode::kWrite;
     const Side from = TouchRows(copy, Mode::kRead, src, rows.count, rows.bytes, rows.srcGap);
     const Side to = TouchRows(copy, mode, dst, rows.count, rows.bytes, rows.dstGap);
+    for (uint64_t row = 0; kChecked && row < rows.count; ++row) {
+        const Range local = from.Row(row);
+        if (!core.undefined.Any(BitsOfBytes(local))) copy.WillStore(to.Row(row), core.At(local.begin));
+    }
     copy.Check();
 
     for (uint64_t row = 0; row < rows.count; ++row) {
-        core.RequireDefined(site, "src", src, from.Row(row));
+        const Range global = copy.Reachable(to.Row(row));
         const uint8_t* local = core.At(from.Row(row).begin);
         if (core.atomic) {
-            Combine(core, site, to.Row(row), local);
+            Combine(core, site, global, local);
         } else {
-            std::memcpy(HostPointer(to.Row(row).begin), local, rows.bytes);
+            std::memcpy(HostPointer(global.begin), local, global.Size());
         }
     }
     copy.Record();
+    for (uint64_t row = 0; kChecked && row < rows.count; ++row) {
+        const Range global = copy.Reachable(to.Row(row));
+        core.NoteStore(site, src, {from.Row(row).begin, from.Row(row).begin + global.Size()}, global.begin);
+    }
 }
 
 // Within the Unified Buffer, it is the vector pipe that copies.

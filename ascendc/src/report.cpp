@@ -4,8 +4,7 @@ namespace ascendstep::aicore {
 namespace {
 
 std::string Line(const Site& site, Pieces what) {
-    const std::string number = site.caller.line ? Join({":", site.caller.line}) : "";
-    return Join({"\n  ", site.caller.file, number, ": ", site.call, " ", Join(what)});
+    return Join({"\n  ", PlaceText(site.caller), ": ", site.call, " ", Join(what)});
 }
 
 std::string Advice(Pieces fix) { return "\n  fix: " + Join(fix); }
@@ -18,16 +17,31 @@ std::string Join(Pieces pieces) {
     return text;
 }
 
-void Fail(const char* rule, const Site& site, Pieces what, Pieces fix) { Stop({rule, Line(site, what) + Advice(fix)}); }
-
-void Fail(const char* rule, const Site& site, Pieces what, const Site& other, Pieces otherWhat, Pieces fix) {
-    Stop({rule, Line(site, what) + Line(other, otherWhat) + Advice(fix)});
+std::string PlaceText(const Caller& caller) {
+    return caller.line ? Join({caller.file, ":", caller.line}) : caller.file;
 }
 
-void FailOverlap(const Site& site, const char* source) {
-    Fail(
-        rule::kOverlap, site, {"writes dst over a part of ", source, " that it may not have read yet"},
-        {"write to another buffer; an elementwise call may also have dst coincide exactly with a source of its width"});
+Violation::Violation(const char* broken, const Site& site, Pieces what, Pieces fix)
+    : rule(broken), lines(Line(site, what)), advice(Advice(fix)), places{site.caller, site.caller} {}
+
+Violation::Violation(const char* broken, const Site& site, Pieces what, const Site& other, Pieces otherWhat, Pieces fix)
+    : rule(broken),
+      lines(Line(site, what) + Line(other, otherWhat)),
+      advice(Advice(fix)),
+      places{site.caller, other.caller} {}
+
+void Fail(const char* rule, const Site& site, Pieces what, Pieces fix) { Stop({rule, site, what, fix}); }
+
+void Fail(const char* rule, const Site& site, Pieces what, const Site& other, Pieces otherWhat, Pieces fix) {
+    Stop({rule, site, what, other, otherWhat, fix});
+}
+
+Violation PartialOverlap(const Site& site, const char* source) {
+    return {
+        rule::kOverlap,
+        site,
+        {"writes dst over a part of ", source, " that it may not have read yet"},
+        {"write to another buffer; an elementwise call may also have dst coincide exactly with a source of its width"}};
 }
 
 }  // namespace ascendstep::aicore

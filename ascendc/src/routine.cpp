@@ -36,8 +36,10 @@ Routine::Routine(const Site& site, const Scratch& scratch, const std::vector<Spa
         const Range result = whole.Touch(Mode::kWrite, span.name, span.place, 0, span.bytes);
         for (const Range& operand : operands) {
             if (!result.Overlaps(operand) || (mayWorkInPlace && result.begin == operand.begin)) continue;
-            if (mayWorkInPlace) FailOverlap(site, "a source");
-            Fail(rule::kOverlap, site, {"is a library routine, and cannot work in place"}, {"write to another buffer"});
+            Report(Severity::kWrong,
+                   mayWorkInPlace ? PartialOverlap(site, "a source")
+                                  : Violation(rule::kOverlap, site, {"is a library routine, and cannot work in place"},
+                                              {"write to another buffer"}));
         }
         operands.push_back(result);
     }
@@ -48,8 +50,10 @@ Routine::Routine(const Site& site, const Scratch& scratch, const std::vector<Spa
     const Range bytes = spoil.Touch(Mode::kWrite, "sharedTmpBuffer", scratch.place, 0, scratch.bytes);
     for (const Range& operand : operands) {
         if (!operand.Overlaps(bytes)) continue;
-        Fail(rule::kOverlap, site, {"works in a sharedTmpBuffer that overlaps an operand"},
-             {"give it a TBuf of its own"});
+        Report(Severity::kWrong, {rule::kOverlap,
+                                  site,
+                                  {"works in a sharedTmpBuffer that overlaps an operand"},
+                                  {"give it a TBuf of its own"}});
     }
     spoil.Check();
     scratch_ = scratch;

@@ -5,45 +5,53 @@
 namespace ascendstep::aicore {
 namespace {
 
-template <typename Place>
-Range IssueScalar(Core& core, const Site& site, Mode mode, const Place& place, size_t bytes) {
-    core.lastScalar = site;
-    Instruction access(core, site, PIPE_S);
-    const Range range = access.Touch(mode, "the element", place, 0, bytes);
-    access.RequireAligned("the element", range.begin, bytes);
-    access.Issue();
-    return range;
-}
+// An access to one element. A store to global memory must be carried out while this lives.
+struct ScalarAccess {
+    template <typename Place>
+    ScalarAccess(Core& core, const Site& site, const Place& place, size_t bytes, const void* stored = nullptr)
+        : instruction(core, site, PIPE_S),
+          range(instruction.Touch(stored ? Mode::kWrite : Mode::kRead, "the element", place, 0, bytes)) {
+        core.lastScalar = site;
+        instruction.RequireAligned("the element", range.begin, bytes);
+        if (stored && std::is_same_v<Place, Global>) instruction.WillStore(range, stored);
+        instruction.Issue();
+    }
+
+    Instruction instruction;
+    const Range range;
+};
 
 }  // namespace
 
 void ReadScalar(const Site& site, const Local& place, void* value, size_t bytes) {
     Core& core = Core::Current();
-    const Range range = IssueScalar(core, site, Mode::kRead, place, bytes);
+    const Range range = ScalarAccess(core, site, place, bytes).range;
     core.RequireDefined(site, "the element", place, range);
     std::memcpy(value, core.At(range.begin), bytes);
 }
 
 void WriteScalar(const Site& site, const Local& place, const void* value, size_t bytes) {
     Core& core = Core::Current();
-    const Range range = IssueScalar(core, site, Mode::kWrite, place, bytes);
+    const Range range = ScalarAccess(core, site, place, bytes, value).range;
     core.undefined.Assign(BitsOfBytes(range), false);
     std::memcpy(core.At(range.begin), value, bytes);
 }
 
 void ReadScalar(const Site& site, const Global& place, void* value, size_t bytes) {
     Core& core = Core::Current();
-    const Range range = IssueScalar(core, site, Mode::kRead, place, bytes);
+    const Range range = ScalarAccess(core, site, place, bytes).range;
     core.ForEachUnwritten(range, [&](const Range&) {
-        Fail(rule::kUninitialised, site, {"reads workspace that this launch has not written"},
-             {"write it first, with SyncAll in between if another core writes it"});
+        Report(Severity::kUnsafe, {rule::kUninitialised,
+                                   site,
+                                   {"reads workspace that this launch has not written, or garbage that it stored"},
+                                   {"write it first, with SyncAll in between if another core writes it"}});
     });
     std::memcpy(value, HostPointer(range.begin), bytes);
 }
 
 void WriteScalar(const Site& site, const Global& place, const void* value, size_t bytes) {
-    const Range range = IssueScalar(Core::Current(), site, Mode::kWrite, place, bytes);
-    std::memcpy(HostPointer(range.begin), value, bytes);
+    const ScalarAccess store(Core::Current(), site, place, bytes, value);
+    std::memcpy(HostPointer(store.range.begin), value, bytes);
 }
 
 void ReadTiling(const Site& site, void* data, const void* tiling, size_t bytes) {

@@ -42,6 +42,7 @@ struct Core : Registers {
 
     void RequireDefined(const Site&, const char*, const Local&, const Range&) const {}
     void RequireDefinedBits(const Site&, const char*, const Local&, const Range&) const {}
+    void NoteStore(const Site&, const Local&, const Range&, uint64_t) {}
     template <typename Visit>
     void ForEachUnwritten(const Range&, Visit) const {}
     void NoteSelect(const Site&) {}

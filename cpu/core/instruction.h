@@ -15,6 +15,9 @@ public:
     }
 
     void RequireAligned(const char*, uint64_t, uint64_t = kBlockBytes) const {}
+    void AllowOverrun() {}
+    Range Reachable(const Range& global) const { return global; }
+    void WillStore(const Range&, const void*) {}
     void Check() {}
     void Record() {}
     void Issue() {}

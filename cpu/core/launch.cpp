@@ -15,9 +15,12 @@ namespace threads = ascendstep::cpu;
 namespace ascendstep::aicore {
 
 void Stop(Violation violation) {
-    std::fprintf(stderr, "ascendstep: %s on device cpu%s\n", violation.rule, violation.lines.c_str());
+    std::fprintf(stderr, "ascendstep: %s on device cpu%s%s\n", violation.rule, violation.lines.c_str(),
+                 violation.advice.c_str());
     std::abort();
 }
+
+bool Report(Severity, const Violation& violation) { Stop(violation); }
 
 uint64_t TilingKey() { return threads::CurrentCore().tilingKey; }
 bool TilingKeyIs(uint64_t key, Caller) { return key == TilingKey(); }

@@ -42,6 +42,7 @@ Layout::Layout(const aclTensor& tensor) {
     }
     if (tensor.IsEmpty()) return;
     denseBytes_ = Product(tensor.Numel(), elementBytes);
+    endsStorage_ = tensor.GetViewOffset() >= tensor.GetStorageShape().GetShapeSize() - tensor.Numel();
     runBytes_ = spanBytes_ = elementBytes;
     for (size_t i = shape.GetDimNum(); i-- > 0;) {
         if (shape[i] == 1) continue;

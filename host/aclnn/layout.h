@@ -15,6 +15,7 @@ public:
 
     bool IsDense() const { return axes_.empty(); }
     size_t DenseBytes() const { return denseBytes_; }
+    bool EndsStorage() const { return endsStorage_; }
 
     // Both fail unless all the elements lie in one allocation. Access returns where the host finds the first.
     void Check(int32_t device, const void* first) const;
@@ -41,6 +42,7 @@ private:
     // Negative strides put some elements before the first.
     int64_t bytesBefore_ = 0;
     int64_t spanBytes_ = 0;
+    bool endsStorage_ = false;
 };
 
 }  // namespace ascendstep

@@ -40,6 +40,12 @@ uint8_t* Access(int32_t device, const void* address, size_t bytes);
 // Access for a kernel's workspace, whose earlier contents are lost.
 uint8_t* AccessWorkspace(int32_t device, void* address, size_t bytes);
 
+struct KernelTensor {
+    const uint8_t* data;
+    size_t bytes;
+    bool endsStorage;
+};
+
 struct KernelCall {
     const char* name;
     Kernel kernel;
@@ -51,6 +57,8 @@ struct KernelCall {
     size_t workspaceBytes;
     // Tiling data and tensor-list descriptors, which some of the arguments point into.
     std::vector<uint64_t> argumentData;
+    // Only for a kernel that is not ours, which the simulator watches more closely.
+    std::vector<KernelTensor> tensors = {};
 };
 
 // Runs a kernel to its end.

@@ -81,7 +81,7 @@ void* Allocate(int32_t device, size_t bytes, size_t paddedBytes) {
     }
     Allocation allocation{device, bytes, paddedBytes, AllocateBlock(paddedBytes), {}};
     allocation.chunkFilled.resize(paddedBytes / kChunkBytes + 1);
-    sim::RegisterGlobal(allocation.block.get(), paddedBytes);
+    sim::RegisterGlobal(allocation.block.get(), bytes, paddedBytes - bytes);
     const uintptr_t address = memory.next;
     memory.allocations.emplace(address, std::move(allocation));
     memory.next += addressBytes;

@@ -2,14 +2,12 @@
 
 #include <mutex>
 
-#include "ascendstep/launch.h"
-
 namespace ascendstep {
 namespace {
 
 struct Registry {
     std::mutex mutex;
-    std::map<uint64_t, uint64_t> endOf;
+    std::map<uint64_t, aicore::Allocation> allocations;
 };
 
 // Never destroyed: streams may still be freeing memory while the process exits.
@@ -20,23 +18,23 @@ Registry& TheRegistry() {
 
 }  // namespace
 
-void sim::RegisterGlobal(void* address, size_t bytes) {
+void sim::RegisterGlobal(void* address, size_t bytes, size_t padding) {
     const std::lock_guard lock(TheRegistry().mutex);
     const auto begin = reinterpret_cast<uintptr_t>(address);
-    TheRegistry().endOf[begin] = begin + bytes;
+    TheRegistry().allocations[begin] = {{begin, begin + bytes + padding}, begin + bytes};
 }
 
 void sim::UnregisterGlobal(void* address) {
     const std::lock_guard lock(TheRegistry().mutex);
-    TheRegistry().endOf.erase(reinterpret_cast<uintptr_t>(address));
+    TheRegistry().allocations.erase(reinterpret_cast<uintptr_t>(address));
 }
 
-std::optional<aicore::Range> aicore::FindAllocation(uint64_t address) {
+std::optional<aicore::Allocation> aicore::FindAllocation(uint64_t address) {
     const std::lock_guard lock(TheRegistry().mutex);
-    auto entry = TheRegistry().endOf.upper_bound(address);
-    if (entry == TheRegistry().endOf.begin()) return std::nullopt;
+    auto entry = TheRegistry().allocations.upper_bound(address);
+    if (entry == TheRegistry().allocations.begin()) return std::nullopt;
     --entry;
-    const Range allocation{entry->first, entry->second};
+    const Allocation& allocation = entry->second;
     if (!allocation.Contains(address)) return std::nullopt;
     return allocation;
 }

@@ -18,9 +18,23 @@ uint8_t* ThreadsUnifiedBuffer() {
     return HostPointer(DivideUp(reinterpret_cast<uintptr_t>(memory.get()), kAlignment) * kAlignment);
 }
 
-[[noreturn]] void FailSharedScratch(const Site& select, const Site& user) {
-    Fail(rule::kLimit, select, {"overwrites the last 8 KiB of the Unified Buffer"}, user, {"keeps data there"},
-         {"keep a kernel that calls Select within 184 KiB"});
+void ReportSharedScratch(const Site& select, const Site& user) {
+    Report(Severity::kWrong, {rule::kLimit,
+                              select,
+                              {"overwrites the last 8 KiB of the Unified Buffer"},
+                              user,
+                              {"keeps data there"},
+                              {"keep a kernel that calls Select within 184 KiB"}});
+}
+
+Violation UseOfGarbage(const Site& site, const char* name, const Local& tensor, const Range& bits) {
+    return {
+        rule::kUninitialised,
+        site,
+        {"uses bytes ", bits.begin / kByteBits - tensor.address, " to ", DivideUp(bits.end, kByteBits) - tensor.address,
+         " of ", name, ", which were not written since InitBuffer or AllocTensor, or were computed from such bytes"},
+        {"write them first, or use only the valid elements: DataCopyPad moves an exact length, where DataCopy "
+         "rounds down to 32 bytes"}};
 }
 
 }  // namespace
@@ -44,22 +58,34 @@ Core& Core::Current() {
     std::exit(EXIT_FAILURE);
 }
 
+void Core::EndTurn() {
+    grid.rawStores.EndTurn(*this);
+    grid.scalarCaches.EndTurn(index);
+}
+
 void Core::RequireNothingLeftOver() const {
     pipes.RequireNoFlagSet();
     if (atomic) {
-        Fail(rule::kLeftOver, atomic->setBy, {"is still in force when the kernel ends"},
-             {"call SetAtomicNone after the last atomic copy"});
+        Report(Severity::kWrong, {rule::kLeftOver,
+                                  atomic->setBy,
+                                  {"is still in force when the kernel ends"},
+                                  {"call SetAtomicNone after the last atomic copy"}});
     }
 }
 
 void Core::RequireDefinedBits(const Site& site, const char* name, const Local& tensor, const Range& used) const {
-    undefined.ForEach(used, [&](const Range& bits) {
-        Fail(rule::kUninitialised, site,
-             {"uses bytes ", bits.begin / kByteBits - tensor.address, " to ",
-              DivideUp(bits.end, kByteBits) - tensor.address, " of ", name,
-              ", which were not written since InitBuffer or AllocTensor, or were computed from such bytes"},
-             {"write them first, or use only the valid elements: DataCopyPad moves an exact length, where DataCopy "
-              "rounds down to 32 bytes"});
+    // Garbage may become a loop's bound or an address.
+    undefined.ForEach(used,
+                      [&](const Range& bits) { Report(Severity::kUnsafe, UseOfGarbage(site, name, tensor, bits)); });
+}
+
+void Core::NoteStore(const Site& site, const Local& tensor, const Range& bytes, uint64_t target) {
+    undefined.ForEach(BitsOfBytes(bytes), [&](const Range& bits) {
+        const Violation violation = UseOfGarbage(site, "src", tensor, bits);
+        if (grid.switches.strict) return void(Report(Severity::kWrong, violation));
+        const uint64_t shift = target - bytes.begin;
+        grid.outputs.NoteGarbage({bits.begin / kByteBits + shift, DivideUp(bits.end, kByteBits) + shift}, index,
+                                 violation);
     });
 }
 
@@ -75,7 +101,7 @@ void Core::Move(uint64_t target, const Range& source) {
 void Core::NoteSelect(const Site& site) {
     select_ = {site, grid.Phase(), pipes.Epoch(PIPE_V), index, PIPE_V, Mode::kWrite};
     history.ForEachRace(kSelectScratch, select_, pipes, [&](const Range&, const Access& other) {
-        if (other.pipe == PIPE_MTE2 || other.pipe == PIPE_MTE3) FailSharedScratch(site, other.site);
+        if (other.pipe == PIPE_MTE2 || other.pipe == PIPE_MTE3) ReportSharedScratch(site, other.site);
     });
     undefined.ForEach(BitsOfBytes(kSelectScratch), [&](const Range& bits) { lostToSelect_.Assign(bits, true); }, false);
 }
@@ -85,7 +111,7 @@ void Core::NoteUse(const Site& site, Mode mode, pipe_t pipe, const Range& bytes)
     const bool isCopy = pipe == PIPE_MTE2 || pipe == PIPE_MTE3;
     const bool racesWithSelect = isCopy && !pipes.IsOrdered(PIPE_V, select_.epoch, pipe);
     if (racesWithSelect || (mode == Mode::kRead && lostToSelect_.Any(BitsOfBytes(bytes)))) {
-        FailSharedScratch(select_.site, site);
+        ReportSharedScratch(select_.site, site);
     }
     lostToSelect_.Assign(BitsOfBytes(bytes), false);
 }

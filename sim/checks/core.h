@@ -21,16 +21,23 @@ struct Core : Registers {
     static Core& Current();
     static bool IsRunning();
 
+    // Checks what can only be known once other cores may run.
+    void EndTurn();
     void RequireNothingLeftOver() const;
     void RequireDefined(const Site& site, const char* name, const Local& tensor, const Range& bytes) const {
         RequireDefinedBits(site, name, tensor, BitsOfBytes(bytes));
     }
     void RequireDefinedBits(const Site& site, const char* name, const Local& tensor, const Range& used) const;
 
-    // Calls visit(part) for each part of a global range that is workspace which this launch has not written.
+    // Follows undefined bytes of `tensor` into global memory, where they have been copied to `target`.
+    void NoteStore(const Site& site, const Local& tensor, const Range& bytes, uint64_t target);
+
+    // Calls visit(part) for each part of a global range that is workspace which this launch has not written, or
+    // garbage that it stored.
     template <typename Visit>
     void ForEachUnwritten(const Range& global, Visit visit) const {
         grid.history.ForEachUnwritten(global.Within(grid.Workspace()), visit);
+        grid.outputs.ForEachGarbage(global, visit);
     }
 
     uint8_t* At(uint64_t address) const { return ub + address; }

@@ -1,5 +1,7 @@
 #include "grid.h"
 
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <new>
@@ -12,10 +14,9 @@ namespace ascendstep::aicore {
 namespace {
 
 constexpr uint32_t kMaxBlocks = 65535;
+// A raw store this near to a tensor's end is taken for an overrun.
+constexpr uint64_t kWatchedOverrun = 64;
 constexpr char kReachSyncAll[] = "make every core call SyncAll equally often, cores with no work too";
-
-// Unwinds a core that was waiting in SyncAll when another one failed.
-struct Cancelled {};
 
 std::string_view Variable(const char* name) {
     const char* value = std::getenv(name);
@@ -24,10 +25,15 @@ std::string_view Variable(const char* name) {
 
 }  // namespace
 
+bool Switches::Flag(const char* variable, bool usual) {
+    const std::string_view value = Variable(variable);
+    if (!value.empty() && value != "0" && value != "1") fault = Join({variable, " must be 0 or 1"});
+    return value.empty() ? usual : value == "1";
+}
+
 Switches::Switches(const sim::Launch& launch) {
-    const std::string_view automatic = Variable("ASCENDSTEP_AUTO_SYNC");
-    autoSync = automatic.empty() ? launch.autoSync : automatic == "1";
-    if (!autoSync && !automatic.empty() && automatic != "0") fault = "ASCENDSTEP_AUTO_SYNC must be 0 or 1";
+    autoSync = Flag("ASCENDSTEP_AUTO_SYNC", launch.autoSync);
+    strict = Flag("ASCENDSTEP_STRICT", launch.strict);
 
     const std::string_view ignored = Variable("ASCENDSTEP_IGNORE_SYNC");
     if (ignored.empty()) return;
@@ -39,29 +45,55 @@ Switches::Switches(const sim::Launch& launch) {
 }
 
 Grid::Grid(const sim::Launch& toRun, timing::Recording* toFill)
-    : launch(toRun), recording(toFill), switches(toRun), coresPerBlock_(toRun.coresPerBlock) {}
+    : launch(toRun),
+      recording(toFill),
+      switches(toRun),
+      reports(toRun.kernelName, switches.strict),
+      outputs(toRun),
+      coresPerBlock_(toRun.coresPerBlock) {}
 
 std::optional<std::string> Grid::Run() {
     if (switches.fault) return switches.fault;
+    if (auto fault = ReadWaivers()) return fault;
     if (launch.blockDim < 1 || launch.blockDim > kMaxBlocks) {
         return Join({rule::kLimit, " in kernel ", launch.kernelName, "\n  the block count is ", launch.blockDim,
                      "\n  fix: launch 1 to ", kMaxBlocks, " blocks"});
     }
-    for (uint32_t core = 0; core < Cores() && seats_.empty() && !HasFailed(); ++core) RunCore(core);
+    WatchTensors();
+    for (uint32_t core = 0; core < Cores() && seats_.empty() && !reports.IsStopped(); ++core) RunCore(core);
     for (Seat& seat : seats_) {
         if (seat.thread.joinable()) seat.thread.join();
     }
     if (isOutOfMemory_) throw std::bad_alloc();
-    if (lastKeyTest_ && !isKeyHandled_ && !HasFailed()) {
-        try {
-            Fail(rule::kMisuse, *lastKeyTest_,
-                 {"is the last test of the tiling key, and none matched ", launch.tilingKey},
-                 {"give that key a branch: CANN compiles the kernel only for the keys that it names"});
-        } catch (const Violation& violation) {
-            Report(0, violation);
-        }
+    if (lastKeyTest_ && !isKeyHandled_) {
+        reports.Add(0, Severity::kWrong,
+                    {rule::kMisuse,
+                     *lastKeyTest_,
+                     {"is the last test of the tiling key, and none matched ", launch.tilingKey},
+                     {"give that key a branch: CANN compiles the kernel only for the keys that it names"}});
     }
-    return report_;
+    outputs.ReportGarbage(Workspace(), reports);
+    return reports.Conclude();
+}
+
+std::optional<std::string> Grid::ReadWaivers() {
+    if (launch.waivers && access(launch.waivers, F_OK) == 0) {
+        if (auto fault = reports.waivers.Read(launch.waivers)) return fault;
+    }
+    const std::string named(Variable("ASCENDSTEP_WAIVERS"));
+    return named.empty() ? std::nullopt : reports.waivers.Read(named);
+}
+
+void Grid::WatchTensors() {
+    for (const sim::Extent& tensor : launch.tensors) {
+        const Range bytes = RangeOf(tensor);
+        const std::optional<Allocation> allocation = FindAllocation(bytes.begin);
+        if (allocation) rawStores.Watch(allocation->Within({bytes.begin, bytes.end + kWatchedOverrun}));
+    }
+    if (launch.tensors.empty()) return;
+    const Range workspace = Workspace();
+    const uint64_t system = workspace.Size() >= kSystemWorkspaceBytes ? kSystemWorkspaceBytes : 0;
+    rawStores.Watch({workspace.begin + system, workspace.end});
 }
 
 bool Grid::TestKey(const Site& site, uint64_t key) {
@@ -72,22 +104,23 @@ bool Grid::TestKey(const Site& site, uint64_t key) {
 
 void Grid::RunCore(uint32_t index) noexcept {
     try {
-        if (!HasFailed()) {
+        if (!reports.IsStopped()) {
             Core core(*this, index);
             launch.kernel();
+            core.EndTurn();
             core.RequireNothingLeftOver();
             matrixCores.NoteEnd(index);
         }
         if (pendingSync_)
             Fail(rule::kDeadlock, *pendingSync_, {"waits for this core, which has ended"}, {kReachSyncAll});
     } catch (const Violation& violation) {
-        Report(index, violation);
+        reports.Add(index, Severity::kFatal, violation);
     } catch (const std::bad_alloc&) {
-        // This is no fault of the kernel's. The empty report stops the other cores.
-        isOutOfMemory_ = isOutOfMemory_ || !HasFailed();
-        if (isOutOfMemory_) report_.emplace();
+        // This is no fault of the kernel's.
+        isOutOfMemory_ = isOutOfMemory_ || !reports.IsStopped();
+        reports.Stop();
     } catch (const std::exception& error) {
-        Report(index, {"exception", Join({"\n  ", error.what()})});
+        reports.Add(index, Severity::kFatal, {"exception", Join({"\n  ", error.what()})});
     } catch (const Cancelled&) {
     }
     endedCore_ = index;
@@ -103,6 +136,7 @@ void Grid::SyncAll(const Site& site, uint32_t core) {
              {"waits for ", Cores(), " cores, and ", launch.soc->name, " runs ", launch.soc->vectorCores, " at a time"},
              {"launch no more blocks than the chip has cores"});
     }
+    Core::Current().EndTurn();
     if (seats_.empty()) StartThreads();
     if (core == 0) pendingSync_ = site;
     if (core + 1 == Cores()) {
@@ -111,7 +145,7 @@ void Grid::SyncAll(const Site& site, uint32_t core) {
     }
     PassTurn(core);
     AwaitTurn(core);
-    if (HasFailed()) throw Cancelled{};
+    if (reports.IsStopped()) throw Cancelled{};
 }
 
 void Grid::DeclareType(KernelMetaType type) {
@@ -125,11 +159,6 @@ void Grid::RequireMatrixCores(const Site& site) {
     if (type_ == KERNEL_TYPE_MIX_AIC_1_1 || type_ == KERNEL_TYPE_MIX_AIC_1_2) return;
     Fail(rule::kDeadlock, site, {"waits for a matrix core, and the kernel's type has none"},
          {"declare KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2)"});
-}
-
-void Grid::Report(uint32_t core, const Violation& violation) {
-    if (HasFailed()) return;
-    report_ = Join({violation.rule, " in kernel ", launch.kernelName, ", on core ", core, violation.lines});
 }
 
 Range Grid::Workspace() const {

@@ -13,7 +13,9 @@
 #include "ascendstep/launch.h"
 #include "history.h"
 #include "matrix_cores.h"
-#include "report.h"
+#include "outputs.h"
+#include "raw_stores.h"
+#include "reports.h"
 #include "scalar_cache.h"
 #include "timing/recording.h"
 
@@ -24,10 +26,17 @@ struct Switches {
     explicit Switches(const sim::Launch& launch);
 
     bool autoSync;
+    bool strict;
     const char* ignoredSync = nullptr;
     // Why no kernel may run: a misspelt switch would pass for one that made no difference.
-    const char* fault = nullptr;
+    std::optional<std::string> fault;
+
+private:
+    bool Flag(const char* variable, bool usual);
 };
+
+// Unwinds a core once the launch has been stopped.
+struct Cancelled {};
 
 class Grid {
 public:
@@ -40,10 +49,6 @@ public:
     // A kernel that uses Matmul and declares no type has two vector cores in each block.
     void RequireMatrixCores(const Site& site);
 
-    // The first report is the launch's.
-    void Report(uint32_t core, const Violation& violation);
-    bool HasFailed() const { return report_.has_value(); }
-
     bool IsVectorOnly() const { return type_ == KERNEL_TYPE_AIV_ONLY; }
     uint32_t Phase() const { return phase_; }
     uint32_t CoresPerBlock() const { return coresPerBlock_; }
@@ -52,6 +57,9 @@ public:
     const sim::Launch& launch;
     timing::Recording* const recording;
     const Switches switches;
+    Reports reports;
+    Outputs outputs;
+    RawStores rawStores;
     History history;
     ScalarCaches scalarCaches;
     MatrixCores matrixCores;
@@ -64,6 +72,8 @@ private:
     };
 
     uint32_t Cores() const { return launch.blockDim * coresPerBlock_; }
+    std::optional<std::string> ReadWaivers();
+    void WatchTensors();
     void RunCore(uint32_t index) noexcept;
     void StartThreads();
     void AwaitTurn(uint32_t core);
@@ -76,7 +86,6 @@ private:
     uint32_t phase_ = 0;
     std::optional<uint32_t> endedCore_;
     std::optional<Site> pendingSync_;  // Where core 0 waits for the others.
-    std::optional<std::string> report_;
 
     bool isOutOfMemory_ = false;
     std::mutex mutex_;

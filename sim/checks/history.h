@@ -4,6 +4,7 @@
 
 #include "pipes.h"
 #include "range_map.h"
+#include "report.h"
 
 namespace ascendstep::aicore {
 
@@ -23,12 +24,28 @@ struct Access {
 
     bool IsRivalOf(const Access& later) const { return epoch != 0 && phase == later.phase && core != later.core; }
 
+    void ForgetUnlessRivalOf(const Access& later) {
+        if (!IsRivalOf(later)) *this = {};
+    }
+
     // `pipes` are those of the later access's core.
     bool Precedes(const Access& later, const Pipes& pipes) const {
         if (epoch == 0 || phase < later.phase) return true;
         return core == later.core && pipes.IsOrdered(pipe, epoch, later.pipe);
     }
 };
+
+inline const char* Verb(Mode mode) { return mode == Mode::kRead ? "reads" : "writes"; }
+
+inline void ReportCoreRace(const Site& site, const std::string& what, const Access& earlier, bool isRepeat = false) {
+    Report(isRepeat ? Severity::kTolerated : Severity::kWrong,
+           {rule::kCoreRace,
+            site,
+            {what},
+            earlier.site,
+            {Verb(earlier.mode), " them on core ", earlier.core, isRepeat ? ", with the same values in this run" : ""},
+            {"give each core its own bytes, or put SyncAll between the two"}});
+}
 
 class History {
 public:
@@ -55,7 +72,11 @@ public:
     void Record(const Range& range, const Access& access) {
         cells_.Update(range, [&](Cell& cell) {
             // An atomic copy forgets nothing: another core's does not race with it, but does with what came before.
-            if (access.mode == Mode::kWrite) cell = {};
+            // A write forgets all but other cores' accesses, since a kernel may go on after a race with those.
+            if (access.mode == Mode::kWrite) {
+                for (Access* earlier : {&cell.write, &cell.atomic}) earlier->ForgetUnlessRivalOf(access);
+                for (Access& read : cell.reads) read.ForgetUnlessRivalOf(access);
+            }
             Access& last = cell.Last(access.mode, access.pipe);
             // Cores take turns, each for a whole phase. So another core's access stands in for ours: whatever
             // conflicts with ours in this phase conflicts with that one too.

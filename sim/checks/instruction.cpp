@@ -8,8 +8,6 @@ namespace {
 constexpr uint32_t kMaxRepeatedReads = 1 << 20;
 constexpr size_t kMaxPolledAddresses = 128;  // Enough for a loop over a flag for each core.
 
-const char* Verb(Mode mode) { return mode == Mode::kRead ? "reads" : "writes"; }
-
 std::string HowToOrder(pipe_t earlier, pipe_t later) {
     if (earlier == later) return Join({"put PipeBarrier<PIPE_", NameOf(later), ">() between the two"});
     const HardEvent event = EventBetween(earlier, later);
@@ -32,13 +30,19 @@ bool CompilerOrders(pipe_t earlier, pipe_t later) {
     return earlier == PIPE_S || later == PIPE_S || (earlier == PIPE_V && later == PIPE_V);
 }
 
+// The kernel can go on if the access stays in `harmless`.
 void RequireInside(const Site& site, Mode mode, const char* name, const Range& range, const Range& bounds,
-                   const char* what) {
-    if (bounds.begin <= range.begin && range.begin <= range.end && range.end <= bounds.end) return;
-    Fail(rule::kOutOfBounds, site,
-         {Verb(mode), " ", name, " at bytes ", range.begin - bounds.begin, " to ", range.end - bounds.begin, " of ",
-          what, " of ", bounds.Size(), " bytes"},
-         {"check the offset and the count, above all for the last tile and the last core"});
+                   const Range& harmless, const char* what) {
+    const auto isIn = [&](const Range& outer) {
+        return outer.begin <= range.begin && range.begin <= range.end && range.end <= outer.end;
+    };
+    if (isIn(bounds)) return;
+    Report(isIn(harmless) ? Severity::kWrong : Severity::kFatal,
+           {rule::kOutOfBounds,
+            site,
+            {Verb(mode), " ", name, " at bytes ", range.begin - bounds.begin, " to ", range.end - bounds.begin, " of ",
+             what, " of ", bounds.Size(), " bytes"},
+            {"check the offset and the count, above all for the last tile and the last core"}});
 }
 
 }  // namespace
@@ -56,9 +60,15 @@ Instruction::Instruction(Core& core, const Site& site, pipe_t pipe) : core_(core
     touched_.reserve(4);
 }
 
+Instruction::~Instruction() {
+    for (const Touched& touched : touched_) {
+        if (touched.isGlobal && touched.mode != Mode::kRead) core_.grid.rawStores.NoteAnnouncedWrite(touched.range);
+    }
+}
+
 Range Instruction::Touch(Mode mode, const char* name, const Local& tensor, uint64_t offset, uint64_t bytes) {
     const Range range{tensor.address + offset, tensor.address + offset + bytes};
-    RequireInside(site_, mode, name, range, core_.buffers.BoundsOf(site_, name, tensor), "a UB buffer");
+    RequireInside(site_, mode, name, range, core_.buffers.BoundsOf(site_, name, tensor), {0, kUbBytes}, "a UB buffer");
     core_.NoteUse(site_, mode, pipe_, range);
     Add({range, tensor.address, name, mode, false});
     return range;
@@ -67,15 +77,29 @@ Range Instruction::Touch(Mode mode, const char* name, const Local& tensor, uint6
 Range Instruction::Touch(Mode mode, const char* name, const Global& tensor, uint64_t offset, uint64_t bytes) {
     const Range range{tensor.address + offset, tensor.address + offset + bytes};
     const Range workspace = core_.grid.Workspace();
-    std::optional<Range> bounds = workspace.Contains(tensor.origin) ? workspace : FindAllocation(tensor.origin);
+    const bool isWorkspace = workspace.Contains(tensor.origin);
+    std::optional<Allocation> bounds =
+        isWorkspace ? Allocation{workspace, workspace.end} : FindAllocation(tensor.origin);
     if (!bounds) bounds = FindAllocation(range.begin);
     if (!bounds) {
         Fail(rule::kOutOfBounds, site_, {Verb(mode), " ", name, " at an address that is in no global allocation"},
              {"check the pointer given to SetGlobalBuffer: it must lie in memory from GmAlloc or aclrtMalloc"});
     }
-    RequireInside(site_, mode, name, range, *bounds, "a global allocation");
-    Add({range, tensor.origin, name, mode, true, tensor.bypassesL2});
+    RequireInside(site_, mode, name, range, *bounds, mayOverrun_ ? Range{bounds->begin, UINT64_MAX} : *bounds,
+                  "a global allocation");
+    if (range.end > bounds->end) reachableEnd_ = bounds->end;
+    const Range reached = range.Within(*bounds);
+    if (range.begin >= bounds->end && bytes > 0) return range;
+    if (mode != Mode::kRead && !isWorkspace && range.end <= bounds->end) {
+        core_.grid.outputs.CheckWrite(site_, name, tensor.origin, range, *bounds);
+    }
+    core_.grid.rawStores.Check(core_, reached);
+    Add({reached, tensor.origin, name, mode, true, tensor.bypassesL2});
     return range;
+}
+
+Range Instruction::Reachable(const Range& global) const {
+    return {std::min(global.begin, reachableEnd_), std::min(global.end, reachableEnd_)};
 }
 
 void Instruction::RequireAligned(const char* name, uint64_t address, uint64_t unit) const {
@@ -96,7 +120,11 @@ void Instruction::Record() {
     for (const Touched& touched : touched_) {
         const Access access = AccessFor(touched);
         if (touched.isGlobal) {
-            core_.grid.scalarCaches.Check(touched.range, access, core_.grid.history, core_.pipes);
+            const bool isRepeat = std::any_of(repeats_.begin(), repeats_.end(), [&](const Range& repeat) {
+                return repeat.begin <= touched.range.begin && touched.range.end <= repeat.end;
+            });
+            core_.grid.scalarCaches.Check(touched.range, access, core_.grid.history, core_.pipes, isRepeat);
+            if (touched.mode == Mode::kWrite) core_.grid.outputs.NoteWrite(touched.range);
             RequireProgress(touched);
         }
         HistoryFor(touched).Record(touched.range, access);
@@ -131,16 +159,38 @@ void Instruction::OnRace(const Touched& touched, const Range& part, const Access
     const std::string what =
         Join({Verb(touched.mode), " bytes ", part.begin - touched.start, " to ", part.end - touched.start, " of ",
               touched.name, touched.isGlobal ? " in global memory" : " in UB", ", on pipe ", NameOf(pipe_)});
-    if (isSameCore) {
-        Fail(rule::kPipeRace, site_, {what}, earlier.site,
-             {Verb(earlier.mode), " them on pipe ", NameOf(earlier.pipe), ", and may not have finished"},
-             {HowToOrder(earlier.pipe, pipe_),
-              CompilerOrders(earlier.pipe, pipe_)
-                  ? "; if the kernel relies on --cce-auto-sync, set ASCENDSTEP_AUTO_SYNC=1"
-                  : ""});
+    if (!isSameCore) {
+        const bool isRepeat = touched.mode == Mode::kWrite && earlier.mode == Mode::kWrite && LeavesUnchanged(part);
+        if (isRepeat && !repeats_.empty() && repeats_.back().end == part.begin) {
+            repeats_.back().end = part.end;
+        } else if (isRepeat) {
+            repeats_.push_back(part);
+        }
+        return ReportCoreRace(site_, what, earlier, isRepeat);
     }
-    Fail(rule::kCoreRace, site_, {what}, earlier.site, {Verb(earlier.mode), " them on core ", earlier.core},
-         {"give each core its own bytes, or put SyncAll between the two"});
+    const bool isWaived = Report(
+        Severity::kWrong,
+        {rule::kPipeRace,
+         site_,
+         {what},
+         earlier.site,
+         {Verb(earlier.mode), " them on pipe ", NameOf(earlier.pipe), ", and may not have finished"},
+         {HowToOrder(earlier.pipe, pipe_), CompilerOrders(earlier.pipe, pipe_) ? ", since auto-sync is off" : ""}});
+    // The kernel goes on as if it had been mended, so that one missing wait is one report.
+    if (!isWaived) core_.pipes.Order(earlier.pipe, pipe_);
+}
+
+bool Instruction::LeavesUnchanged(const Range& global) const {
+    bool holdsGarbage = false;
+    core_.grid.outputs.ForEachGarbage(global, [&](const Range&) { holdsGarbage = true; });
+    uint64_t same = 0;
+    for (const auto& [range, values] : stores_) {
+        if (!range.Overlaps(global)) continue;
+        const Range part = range.Within(global);
+        const uint8_t* stored = static_cast<const uint8_t*>(values) + (part.begin - range.begin);
+        if (std::memcmp(HostPointer(part.begin), stored, part.Size()) == 0) same += part.Size();
+    }
+    return !holdsGarbage && same == global.Size();
 }
 
 // Cores take turns, so one that polls for another's write would spin for ever. Writing its own flag again

@@ -22,7 +22,8 @@ void RequireNoPartialOverlap(const Site& site, const Streams& streams, size_t so
         const Range dst = BitsOfRun(streams, 0, run);
         const Range src = BitsOfRun(streams, source, run);
         if ((dst.Overlaps(src) && !IsSafeOverlap(dst, src)) || (written && written->Any(src))) {
-            FailOverlap(site, streams[source].name);
+            Report(Severity::kWrong, PartialOverlap(site, streams[source].name));
+            return;
         }
         if (written) written->Assign(dst, true);
     }

@@ -6,6 +6,13 @@ namespace ascendstep::aicore {
 
 void Stop(Violation violation) { throw violation; }
 
+bool Report(Severity severity, const Violation& violation) {
+    const Core& core = Core::Current();
+    const bool isWaived = core.grid.reports.Add(core.index, severity, violation);
+    if (severity >= Severity::kUnsafe && !isWaived) throw Cancelled{};
+    return isWaived;
+}
+
 uint64_t TilingKey() { return Core::Current().grid.launch.tilingKey; }
 bool TilingKeyIs(uint64_t key, Caller caller) { return Core::Current().grid.TestKey({"TILING_KEY_IS", caller}, key); }
 void DeclareKernelType(KernelMetaType type) { Core::Current().grid.DeclareType(type); }
@@ -30,7 +37,7 @@ void ClosePipe(const Site& site, AscendC::TPipe* pipe) noexcept {
     try {
         core.buffers.Close(site);
     } catch (const Violation& violation) {
-        core.grid.Report(core.index, violation);
+        core.grid.reports.Add(core.index, Severity::kFatal, violation);
     }
 }
 
@@ -41,9 +48,19 @@ uintptr_t ReachableAddress(const void* pointer) {
     return hostView ? reinterpret_cast<uintptr_t>(hostView(pointer)) : address;
 }
 
+void WatchArgument(uintptr_t address) {
+    if (const std::optional<Allocation> allocation = FindAllocation(address)) {
+        Core::Current().grid.rawStores.Watch(*allocation);
+    }
+}
+
 void FlushScalarCache(const Global& place, bool everyLine) {
     Core& core = Core::Current();
-    if (everyLine) return core.grid.scalarCaches.FlushAll(core.index, core.grid.Phase());
+    if (everyLine) {
+        core.grid.rawStores.NoteFlushOfAll();
+        return core.grid.scalarCaches.FlushAll(core.index, core.grid.Phase());
+    }
+    core.grid.rawStores.Check(core, {place.address, place.address + 1});
     core.grid.scalarCaches.Flush(core.index, core.grid.Phase(), place.address);
 }
 

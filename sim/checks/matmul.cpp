@@ -117,10 +117,12 @@ bool Intersect(const std::vector<Range>& ones, const std::vector<Range>& others)
 void RequireWritten(const Core& core, const Site& site, const char* name, const std::vector<Range>& ranges) {
     for (const Range& range : ranges) {
         core.ForEachUnwritten(range, [&](const Range& part) {
-            Fail(rule::kUninitialised, site,
-                 {"reads bytes ", part.begin - ranges[0].begin, " to ", part.end - ranges[0].begin, " of ", name,
-                  ", in workspace that this launch has not written"},
-                 {"write them first, padding too, with SyncAll in between if another core writes them"});
+            Report(Severity::kWrong,
+                   {rule::kUninitialised,
+                    site,
+                    {"reads bytes ", part.begin - ranges[0].begin, " to ", part.end - ranges[0].begin, " of ", name,
+                     ", in workspace that this launch has not written"},
+                    {"write them first, padding too, with SyncAll in between if another core writes them"}});
         });
     }
 }
@@ -147,7 +149,7 @@ void DisconnectFromMatrixCore(const Site& site) noexcept {
         core.pipes.Wait(site, HardEvent::MTE3_S, core.grid.matrixCores.FlagOf(site, core.index));
         core.grid.matrixCores.Disconnect(core.index);
     } catch (const Violation& violation) {
-        core.grid.Report(core.index, violation);
+        core.grid.reports.Add(core.index, Severity::kFatal, violation);
     }
 }
 

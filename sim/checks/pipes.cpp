@@ -54,10 +54,11 @@ void Pipes::RequireNoFlagSet() const {
     for (int event = 0; event < kEvents; ++event) {
         for (int id = 0; id < kEventIds; ++id) {
             if (!flags_[event][id]) continue;
-            Fail(rule::kLeftOver, flags_[event][id]->setBy,
-                 {"sets flag ", id, " of ", NameOf(kEventsBetween[event / kPipes][event % kPipes]),
-                  ", which leaks into the next kernel"},
-                 {"match every SetFlag with a WaitFlag, and every EnQue with a DeQue"});
+            Report(Severity::kWrong, {rule::kLeftOver,
+                                      flags_[event][id]->setBy,
+                                      {"sets flag ", id, " of ", NameOf(kEventsBetween[event / kPipes][event % kPipes]),
+                                       ", which leaks into the next kernel"},
+                                      {"match every SetFlag with a WaitFlag, and every EnQue with a DeQue"}});
         }
     }
 }

@@ -5,35 +5,37 @@
 namespace ascendstep::aicore {
 namespace {
 
-constexpr uint64_t kLineBytes = 64;
 constexpr char kFix[] =
     "move the data with DataCopyPad; or give each core whole 64-byte lines, and call DataCacheCleanAndInvalid after "
     "SetValue and before GetValue";
-
-uint64_t LineOf(uint64_t address) { return address / kLineBytes * kLineBytes; }
 
 uint64_t BytesIn(uint64_t line, const Range& range) {
     const Range part = range.Within({line, line + kLineBytes});
     return ~uint64_t{0} >> (kLineBytes - part.Size()) << (part.begin - line);
 }
 
-[[noreturn]] void FailSharedLine(const Access& access, const Access& other) {
-    Fail(access.core == other.core ? rule::kScalarCache : rule::kCoreRace, access.site,
-         {"writes to a 64-byte line of global memory that a scalar cache will write back whole"}, other.site,
-         {"on core ", other.core, " writes to the same line, so one of the two writes can be lost"}, {kFix});
+void ReportSharedLine(const Access& access, const Access& other) {
+    Report(Severity::kWrong,
+           {access.core == other.core ? rule::kScalarCache : rule::kCoreRace,
+            access.site,
+            {"writes to a 64-byte line of global memory that a scalar cache will write back whole"},
+            other.site,
+            {"on core ", other.core, " writes to the same line, so one of the two writes can be lost"},
+            {kFix}});
 }
 
 }  // namespace
 
-void ScalarCaches::Check(const Range& range, const Access& access, const History& history, const Pipes& pipes) {
-    CheckOtherCaches(range, access);
-    if (access.mode != Mode::kRead) {
+void ScalarCaches::Check(const Range& range, const Access& access, const History& history, const Pipes& pipes,
+                         bool isRepeat) {
+    if (!isRepeat) CheckOtherCaches(range, access);
+    if (!isRepeat && access.mode != Mode::kRead) {
         const auto end = writtenBack_.lower_bound(range.end);
         for (auto entry = writtenBack_.lower_bound(LineOf(range.begin)); entry != end; ++entry) {
-            if (entry->second.IsRivalOf(access)) FailSharedLine(access, entry->second);
+            if (entry->second.IsRivalOf(access)) ReportSharedLine(access, entry->second);
         }
     }
-    if (access.pipe == PIPE_S) UseOwnCache(range, access, history, pipes);
+    if (access.pipe == PIPE_S) UseOwnCache(range, access, history, pipes, isRepeat);
 }
 
 void ScalarCaches::CheckOtherCaches(const Range& range, const Access& access) {
@@ -43,17 +45,22 @@ void ScalarCaches::CheckOtherCaches(const Range& range, const Access& access) {
         if (core == access.core && access.pipe == PIPE_S) continue;
         Line& line = entry->second;
         if (access.mode != Mode::kRead) {
-            if (line.dirty) FailSharedLine(access, line.dirtiedBy);
+            if (line.dirty) ReportSharedLine(access, line.dirtiedBy);
             line.stale |= BytesIn(address, range);
             line.outdatedBy = access;
         } else if (line.dirty & BytesIn(address, range)) {
-            Fail(rule::kScalarCache, access.site, {"reads global memory that may not hold its new value yet"},
-                 line.dirtiedBy.site, {"on core ", core, " left that value in its scalar cache"}, {kFix});
+            Report(Severity::kWrong, {rule::kScalarCache,
+                                      access.site,
+                                      {"reads global memory that may not hold its new value yet"},
+                                      line.dirtiedBy.site,
+                                      {"on core ", core, " left that value in its scalar cache"},
+                                      {kFix}});
         }
     }
 }
 
-void ScalarCaches::UseOwnCache(const Range& range, const Access& access, const History& history, const Pipes& pipes) {
+void ScalarCaches::UseOwnCache(const Range& range, const Access& access, const History& history, const Pipes& pipes,
+                               bool isRepeat) {
     const uint64_t address = LineOf(range.begin);
     const auto [entry, isNew] = lines_.try_emplace({address, access.core});
     Line& line = entry->second;
@@ -67,17 +74,35 @@ void ScalarCaches::UseOwnCache(const Range& range, const Access& access, const H
         });
     }
     if (access.mode != Mode::kRead) {
-        if (line.stale) FailSharedLine(access, line.outdatedBy);
+        if (isRepeat) {
+            line.stale &= ~BytesIn(address, range);
+            repeated_.insert(address);
+        } else if (line.stale) {
+            ReportSharedLine(access, line.outdatedBy);
+        }
         line.dirty |= BytesIn(address, range);
         line.dirtiedBy = access;
     } else if (line.stale & BytesIn(address, range)) {
-        Fail(rule::kScalarCache, access.site, {"may read an old value from this core's scalar cache"},
-             line.outdatedBy.site, {"on core ", line.outdatedBy.core, " wrote to the line after it was cached"},
-             {kFix});
+        Report(Severity::kWrong, {rule::kScalarCache,
+                                  access.site,
+                                  {"may read an old value from this core's scalar cache"},
+                                  line.outdatedBy.site,
+                                  {"on core ", line.outdatedBy.core, " wrote to the line after it was cached"},
+                                  {kFix}});
     }
 }
 
+void ScalarCaches::CheckRepeats(Lines::iterator entry) {
+    const Line& line = entry->second;
+    if (repeated_.erase(entry->first.first) && line.stale) ReportSharedLine(line.dirtiedBy, line.outdatedBy);
+}
+
+void ScalarCaches::EndTurn(uint32_t core) {
+    while (!repeated_.empty()) CheckRepeats(lines_.find({*repeated_.begin(), core}));
+}
+
 ScalarCaches::Lines::iterator ScalarCaches::Evict(Lines::iterator entry, uint32_t phase) {
+    CheckRepeats(entry);
     if (entry->second.dirty) {
         Access& write = writtenBack_[entry->first.first] = entry->second.dirtiedBy;
         write.phase = phase;

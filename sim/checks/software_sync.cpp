@@ -4,16 +4,9 @@
 #include "instruction.h"
 
 namespace ascendstep::aicore {
+namespace {
 
-void AwaitCounters(const Site& site, const Global& counters, const Local& scratch, int32_t usedCores) {
-    Core& core = Core::Current();
-    const uint32_t cores = core.grid.launch.blockDim;
-    if (core.grid.CoresPerBlock() != 1 || (usedCores != 0 && static_cast<uint32_t>(usedCores) != cores)) {
-        Fail(rule::kMisuse, site, {"with a workspace is simulated only for all cores of a vector-only launch"},
-             {"use SyncAll()"});
-    }
-    if (core.pipes.IsIgnored(site)) return;
-    core.pipes.DrainAll();
+void CountUp(Core& core, const Site& site, const Global& counters, const Local& scratch, uint32_t cores) {
     Instruction count(core, site, PIPE_MTE3);
     const Range own = count.Touch(Mode::kWrite, "gmWorkspace", counters, core.index * kBlockBytes, kBlockBytes);
     core.undefined.Assign(BitsOfBytes(count.Touch(Mode::kWrite, "ubWorkspace", scratch, 0, cores * kBlockBytes)), true);
@@ -29,6 +22,20 @@ void AwaitCounters(const Site& site, const Global& counters, const Local& scratc
     }
     count.Record();
     Store(HostPointer(own.begin), 0, static_cast<int32_t>(turns));
+}
+
+}  // namespace
+
+void AwaitCounters(const Site& site, const Global& counters, const Local& scratch, int32_t usedCores) {
+    Core& core = Core::Current();
+    const uint32_t cores = core.grid.launch.blockDim;
+    if (core.grid.CoresPerBlock() != 1 || (usedCores != 0 && static_cast<uint32_t>(usedCores) != cores)) {
+        Fail(rule::kMisuse, site, {"with a workspace is simulated only for all cores of a vector-only launch"},
+             {"use SyncAll()"});
+    }
+    if (core.pipes.IsIgnored(site)) return;
+    core.pipes.DrainAll();
+    CountUp(core, site, counters, scratch, cores);
     core.pipes.DrainAll();
     if (core.recorder) core.recorder->SyncAll(site);
     core.grid.SyncAll(site, core.index);

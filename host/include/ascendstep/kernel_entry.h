@@ -15,6 +15,10 @@ struct Kernel {
     KernelEntry entry = nullptr;
     // Whether CANN would compile it with --cce-auto-sync.
     bool autoSync = false;
+    // Whether what the chip tolerates is an error too, as it is for our own kernels.
+    bool strict = true;
+    // Where its project may have a file of waivers.
+    const char* waivers = nullptr;
 };
 
 // A kernel may take an address as any pointer, and its tiling data by value.

@@ -38,7 +38,7 @@ def build_kernel(
     flags += ["-D__CCE_KT_TEST__"] if declared.has_launch else []
 
     key = declared.first_key if key is None else key
-    text = entry_source(definition, combination, key, options.file, declared, options.auto_sync)
+    text = entry_source(definition, combination, key, options, declared)
     source = compiler.write_file(folder / str(key) / "entry.cpp", text)
     made = compiler.compile_file(source, [*flags, *template_keys.COMPILE_FLAGS, "-c"], source.with_suffix(".o"), header)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from ascendstep.errors import ArgumentError, BuildError
 from ascendstep.project.definition import Definition, Struct
-from ascendstep.project.layout import fold
+from ascendstep.project.layout import KernelOptions, fold
 from ascendstep.project.template_keys import TemplateKeys, Variant
 
 _C_TYPES = {"float32": "float", "float16": "half", "float64": "double", "bool": "bool", "int4": "AscendC::int4b_t"}
@@ -73,9 +74,10 @@ def probe_source(definition: Definition, combination: int, kernel: Path) -> str:
 
 
 def entry_source(
-    definition: Definition, combination: int, key: int, kernel: Path, declared: Declarations, auto_sync: bool
+    definition: Definition, combination: int, key: int, options: KernelOptions, declared: Declarations
 ) -> str:
-    variant = declared.variant(key)
+    kernel, variant = options.file, declared.variant(key)
+    waivers = "".join(f"\\{byte:03o}" for byte in os.fsencode(options.waivers))
     function = _function(definition, kernel, declared)
     function += f"<{', '.join(variant.arguments)}>" if variant.arguments else ""
     shapes = ["their shapes"] if any(slot.shape_is_computed for slot in definition.outputs) else []
@@ -98,7 +100,8 @@ def entry_source(
         f"    ::ascendstep::CallKernel({function}, arguments);",
         "}",
         'extern "C" __attribute__((visibility("default")))',
-        f"const ::ascendstep::Kernel ascendstepKernel = {{AscendstepEntry, {str(auto_sync).lower()}}};\n",
+        "const ::ascendstep::Kernel ascendstepKernel =",
+        f'    {{AscendstepEntry, {str(options.auto_sync).lower()}, false, "{waivers}"}};\n',
     ]
     return "\n".join(lines)
 

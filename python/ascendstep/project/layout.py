@@ -32,6 +32,8 @@ class KernelOptions:
     file: Path
     flags: list[str]
     auto_sync: bool
+    waivers: Path
+    """It need not exist."""
 
 
 class Layout:
@@ -88,7 +90,8 @@ class Layout:
             auto_sync = auto_sync and [word.lower() for word in call.values("AUTO_SYNC")] != ["false"]
         # Any other option is for CANN's compiler alone.
         flags = [option for option in options if re.match(r"-[DUI].", option)]
-        return KernelOptions(self._kernel_file(definition), flags, auto_sync and "--cce-auto-sync=off" not in options)
+        auto_sync = auto_sync and "--cce-auto-sync=off" not in options
+        return KernelOptions(self._kernel_file(definition), flags, auto_sync, self.folder / "ascendstep-waivers.txt")
 
     def _kernel_file(self, definition: Definition) -> Path:
         stated = [name for call in self._named("add_kernel_sources") for name in call.values("KERNEL_SRC")]

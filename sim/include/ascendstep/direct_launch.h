@@ -4,12 +4,21 @@
 #include "ascendstep/launch.h"
 #include "kernel_operator.h"
 
+namespace ascendstep::aicore {
+
+// Watches the allocation at this address for stores through raw pointers.
+void WatchArgument(uintptr_t address);
+
+}  // namespace ascendstep::aicore
+
 namespace ascendstep::sim {
 
 template <typename T>
 T OnCore(const T& argument) {
     if constexpr (std::is_pointer_v<T> && std::is_convertible_v<T, const void*>) {
-        return reinterpret_cast<T>(aicore::ReachableAddress(argument));
+        const uintptr_t address = aicore::ReachableAddress(argument);
+        aicore::WatchArgument(address);
+        return reinterpret_cast<T>(address);
     } else {
         return argument;
     }
@@ -22,6 +31,8 @@ Launch DirectLaunch(const char* name, Kernel kernel, uint32_t blockDim, Argument
     launch.kernelName = name;
     launch.blockDim = blockDim;
     launch.kernel = [=] { kernel(OnCore(arguments)...); };
+    launch.autoSync = true;  // As in CANN's compiler.
+    launch.strict = false;
     launch.hostView = HostView;
     return launch;
 }

@@ -6,13 +6,15 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "ascendstep/soc.h"
 
 namespace ascendstep::sim {
 
 // Makes [address, address + bytes) a global allocation, which kernels may touch. The caller owns the memory.
-void RegisterGlobal(void* address, size_t bytes);
+// A write to the `padding` bytes after it is tolerated.
+void RegisterGlobal(void* address, size_t bytes, size_t padding = 0);
 void UnregisterGlobal(void* address);
 
 // Addresses from aclrtMalloc lie above anything that a process can map, so dereferencing one faults.
@@ -20,6 +22,13 @@ inline constexpr uintptr_t kFirstDeviceAddress = uintptr_t{1} << 54;
 
 // Where a kernel finds the memory at such an address. If it is in no allocation, the address comes back unchanged.
 const void* HostView(const void* address);
+
+struct Extent {
+    const uint8_t* data;
+    uint64_t bytes;
+    // Only then does padding follow it, and not other data.
+    bool endsStorage;
+};
 
 struct Launch {
     const char* kernelName = "";
@@ -35,13 +44,19 @@ struct Launch {
     uint32_t coresPerBlock = 1;
     // Whether CANN would compile the kernel with --cce-auto-sync. ASCENDSTEP_AUTO_SYNC overrides it.
     bool autoSync = false;
+    // Whether what the chip tolerates is an error too. ASCENDSTEP_STRICT overrides it.
+    bool strict = true;
+    // A file that need not exist. ASCENDSTEP_WAIVERS names another.
+    const char* waivers = nullptr;
+    // If given, writes must stay in these, and they and the workspace are watched for stores through raw pointers.
+    std::vector<Extent> tensors;
     // CPU debugging has this in place of `workspace`. The user's part is then an argument like any other.
     uint8_t* separateSystemWorkspace = nullptr;
     // HostView, for a direct launch, whose kernel is given addresses as the program has them.
     const void* (*hostView)(const void*) = nullptr;
 };
 
-// Runs a kernel to its end on the calling thread, and returns the report if it broke a rule.
+// Runs a kernel to its end on the calling thread, and returns its reports if one is an error. Otherwise it prints them.
 std::optional<std::string> Run(const Launch& launch);
 
 // Runs a direct launch. If the kernel breaks a rule, prints the report and ends the program with status 1.
