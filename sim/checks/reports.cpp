@@ -51,8 +51,8 @@ bool Reports::Add(uint32_t core, Severity severity, const Violation& violation) 
                      reason ? "\n  its waiver does not apply, since the kernel cannot go on" : ""});
         isStopped_ = severity >= Severity::kUnsafe;
     }
-    const std::string identity =
-        Join({kind, kernel_, violation.rule, first.first.data(), first.second, second.first.data(), second.second});
+    const std::string identity = Join({int{kind}, " ", kernel_, " ", violation.rule, " ", first.first.data(), ":",
+                                       first.second, " ", second.first.data(), ":", second.second});
     // One line may be waived both where it is tolerated and where it is not.
     const auto isSame = [&](const Text& earlier) { return earlier.identity == identity; };
     if (!isStopped_ && std::any_of(texts_[kind].begin(), texts_[kind].end(), isSame)) return kind == kWaived;

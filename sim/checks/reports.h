@@ -28,7 +28,7 @@ public:
     Waivers waivers;
 
 private:
-    enum Kind { kError, kTolerated, kWaived, kKinds };
+    enum Kind : int { kError, kTolerated, kWaived, kKinds };
 
     struct Text {
         // The same for the same rule at the same lines.

@@ -1,5 +1,6 @@
 """Building operator projects for the simulator, and calling them."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -82,6 +83,27 @@ def test_an_edit_of_the_host_code_takes_effect_in_the_same_process(project):
     assert scale_add(project) == [1, 4, 7, 10, 13]
     edit(project / "op_host/scale_add.cpp", "set_alpha(*", "set_alpha(-*")
     assert scale_add(project) == [1, -2, -5, -8, -11]
+
+
+def test_verify_counts_what_is_tolerated_and_waived(project, capsys, tmp_path, monkeypatch):
+    kernel, waivers = project / "op_kernel/scale_add.cpp", project / "ascendstep-waivers.txt"
+    edit(kernel, "DataCopyPad(zGlobal[start], out, copy)", "DataCopy(zGlobal[start], out, (count + 7) / 8 * 8)")
+    edit(kernel, "        inputs.FreeTensor(in);\n", "")
+    edit(kernel, "Add(out,", "inputs.FreeTensor(in); Add(out,")
+    monkeypatch.chdir(tmp_path)
+    verify = ("verify", "--project", project, "--golden", project / "golden.py", "--dtype", "fp32", "--json", "r.json")
+    verify += ("--only", "one_element", "--only", "partial_block")
+    status, text = command(capsys, *verify)
+    assert (status, text.count("use-after-free in kernel")) == (1, 1)
+
+    waivers.write_text("op_kernel/scale_add.cpp:34: use-after-free: nothing loads the buffer in time")
+    try:
+        status, text = command(capsys, *verify)
+        assert (status, text.splitlines()[-1]) == (0, "2 passed; reports: 1 tolerated, 1 waived")
+        assert "reason: nothing loads the buffer in time" in text
+        assert [each["kind"] for each in json.loads(Path("r.json").read_text())["remarks"]] == ["tolerated", "waived"]
+    finally:
+        waivers.unlink()
 
 
 def test_auto_sync_is_on_unless_the_project_turns_it_off(project):

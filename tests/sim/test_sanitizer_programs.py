@@ -47,6 +47,22 @@ int main() {
 """
 
 
+FLAG = """#include "tikicpulib.h"
+using namespace AscendC;
+__global__ __aicore__ void raise_flag(float* flags, bool raw) {
+    TPipe pipe; TBuf<> buffer; pipe.InitBuffer(buffer, 32); auto v = buffer.Get<float>();
+    Duplicate(v, 1.f, 8); Muls(v, v, 2.f, 8);
+    GlobalTensor<float> flag; flag.SetGlobalBuffer(flags);
+    if (raw) flags[GetBlockIdx()] = 5; else flag.SetValue(0, v.GetValue(0));
+}
+int main(int count, char**) {
+    auto* flags = static_cast<float*>(GmAlloc(8));
+    for (int launch = 0; launch < 3; ++launch) ICPU_RUN_KF(raise_flag, 2, flags, count > 1);
+    std::printf("%g", *flags);
+}
+"""
+
+
 def run(*command, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
 
@@ -79,6 +95,17 @@ def test_launcher_sets_tiling_key_mode_and_soc(compile_with, tmp_path):
         result = run(tmp_path / "launcher", env={"ASCENDSTEP_DEVICE": f"sim:{soc}"})
         assert result.returncode == 1
         assert complaint in result.stderr
+
+
+def test_a_direct_launch_has_auto_sync_tolerates_and_watches_raw_stores(compile_with, tmp_path):
+    built = compile_with("-xc++", "-", "-o", tmp_path / "flag", input=FLAG)
+    assert built.returncode == 0, built.stderr
+    result = run(tmp_path / "flag")
+    assert (result.returncode, result.stdout, result.stderr.count("tolerated: core-race")) == (0, "2", 1)
+    assert "pipe-race" in run(tmp_path / "flag", env={"ASCENDSTEP_AUTO_SYNC": "0"}).stderr
+    result = run(tmp_path / "flag", "raw")
+    assert result.returncode == 1
+    assert "raise_flag: a raw pointer writes to a 64-byte line" in result.stderr
 
 
 def test_what_the_chip_lacks_does_not_compile(compile_with):

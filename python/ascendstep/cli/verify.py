@@ -22,6 +22,7 @@ from ascendstep.verification.cases.selection import Catalogue, Draws, select_cas
 from ascendstep.verification.notation import parse_dtype
 from ascendstep.verification.reports.report import INTERRUPTED, Report, Result
 from ascendstep.verification.reports.terminal import progress_bar
+from ascendstep.verification.running.remarks import collect_remarks
 from ascendstep.verification.running.runner import Pairing, Runner
 from ascendstep.verification.running.targets import Device, Golden, Target
 from ascendstep.verification.running.user_golden import load_golden
@@ -94,7 +95,7 @@ def _verify(arguments: argparse.Namespace, report: Report) -> None:
 def _run_cases(cases: Sequence[Case], pairings: Sequence[Pairing], failures: Path, report: Report) -> None:
     runner, earlier = Runner(pairings, failures), len(report.results)
     try:
-        with progress_bar() as progress:
+        with collect_remarks(report.remarks), progress_bar() as progress:
             task = progress.add_task("", total=len(cases))
             for case in cases:
                 progress.update(task, description=f"{case.operator.name} {case.dtype}")

@@ -1,5 +1,5 @@
 add_executable(ascendc_tests test_races.cpp test_deadlocks.cpp test_memory.cpp test_traps.cpp test_instructions.cpp
-                             test_casts.cpp test_routines.cpp)
+                             test_casts.cpp test_routines.cpp test_reports.cpp)
 target_link_libraries(ascendc_tests PRIVATE ascendc_sim check_main)
 # These kernels are tiny, and there are many: compiling them is what takes the time.
 target_compile_options(ascendc_tests PRIVATE -O0)

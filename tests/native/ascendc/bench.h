@@ -1,6 +1,7 @@
 // What the tests' small kernels run on.
 #pragma once
 
+#include <cstdlib>
 #include <numeric>
 
 #include "ascendstep/launch.h"
@@ -81,21 +82,31 @@ T ValueAt(const LocalTensor<T>& tensor, uint32_t index) {
     return tensor.GetValue(index);
 }
 
+struct Variable {
+    Variable(const char* variable, const std::string& value) : name(variable) { setenv(name, value.c_str(), 1); }
+    ~Variable() { unsetenv(name); }
+    const char* name;
+};
+
 using BenchKernel = void (*)(Bench& k, bool faulty);
 
-// The report, which is empty if there is none.
-inline std::string ReportOf(BenchKernel kernel, bool faulty, uint32_t cores = 1) {
-    Memory memory;
+inline ascendstep::sim::Launch LaunchOf(BenchKernel kernel, bool faulty, uint32_t cores, Memory& memory) {
     ascendstep::sim::Launch launch;
     launch.kernelName = "test";
     launch.blockDim = cores;
     launch.workspace = reinterpret_cast<uint8_t*>(memory.workspace);
     launch.workspaceBytes = sizeof(memory.workspace);
-    launch.kernel = [&] {
+    launch.kernel = [=, &memory] {
         Bench bench(memory);
         kernel(bench, faulty);
     };
-    return ascendstep::sim::Run(launch).value_or("");
+    return launch;
+}
+
+// The report, which is empty if there is none.
+inline std::string ReportOf(BenchKernel kernel, bool faulty, uint32_t cores = 1) {
+    Memory memory;
+    return ascendstep::sim::Run(LaunchOf(kernel, faulty, cores, memory)).value_or("");
 }
 
 inline void CheckTwins(BenchKernel kernel, uint32_t cores, const std::string& rule, const char* words) {

@@ -1,5 +1,4 @@
 // Races between pipes, between cores, and through the scalar cache.
-#include <cstdlib>
 #include <future>
 
 #include "bench.h"
@@ -225,21 +224,14 @@ void RacesOnCoreTwo(Bench& k, bool faulty) {
 
 std::string LineOfRace(int offset) { return std::string(__FILE__) + ":" + std::to_string(kFirstLine + offset); }
 
-struct Variable {
-    Variable(const char* variable, const std::string& value) : name(variable) { setenv(name, value.c_str(), 1); }
-    ~Variable() { unsetenv(name); }
-    const char* name;
-};
-
 }  // namespace
 
 TEST(ReportGivesRuleCoreBothLinesAndFix) {
-    CHECK_EQ(ReportOf(RacesOnCoreTwo, true, 4), "pipe-race in kernel test, on core 2\n  " + LineOfRace(2) +
-                                                    ": Abs reads bytes 0 to 1024 of src in UB, on pipe V\n  " +
-                                                    LineOfRace(0) +
-                                                    ": Duplicate writes them on pipe V, and may not have finished\n"
-                                                    "  fix: put PipeBarrier<PIPE_V>() between the two; if the kernel "
-                                                    "relies on --cce-auto-sync, set ASCENDSTEP_AUTO_SYNC=1");
+    CHECK_EQ(ReportOf(RacesOnCoreTwo, true, 4),
+             "pipe-race in kernel test, on core 2\n  " + LineOfRace(2) +
+                 ": Abs reads bytes 0 to 1024 of src in UB, on pipe V\n  " + LineOfRace(0) +
+                 ": Duplicate writes them on pipe V, and may not have finished\n"
+                 "  fix: put PipeBarrier<PIPE_V>() between the two, since auto-sync is off");
 }
 
 TEST(AutoSyncOrdersVectorAndScalarButNotCopies) {
@@ -264,7 +256,7 @@ TEST(AnIgnoredLineMayBeWrittenAsInAReport) {
 }
 
 TEST(AMisspeltSwitchIsRefused) {
-    for (const char* name : {"ASCENDSTEP_IGNORE_SYNC", "ASCENDSTEP_AUTO_SYNC"}) {
+    for (const char* name : {"ASCENDSTEP_IGNORE_SYNC", "ASCENDSTEP_AUTO_SYNC", "ASCENDSTEP_STRICT"}) {
         for (const char* value : {"true", "a.cpp:", "a.cpp:4:", "a.cpp:4,a.cpp:5", "a/"}) {
             const Variable misspelt(name, value);
             CHECK_CONTAINS(ReportOf(RacesOnCoreTwo, false), std::string(name) + " must be");

@@ -20,6 +20,7 @@ def to_json(report: Report) -> str:
         "counts": report.counts,
         "interrupted": report.interrupted,
         "notes": report.notes,
+        "remarks": report.remarks,
         "results": [{"status": result.status, **vars(result)} for result in report.results],
     }
     return json.dumps(_plain(document), allow_nan=False) + "\n"

@@ -33,7 +33,7 @@ def to_junit(report: Report) -> str:
             ElementTree.SubElement(
                 element, tag, message=lines[0] if tag == "failure" else f"not checked: {lines[0]}"
             ).text = "\n".join(lines)
-    if report.notes:
-        ElementTree.SubElement(suite, "system-out").text = "\n".join(map(printable, report.notes))
+    if notes := [*report.notes, *(line for remark in report.remarks for line in remark.text.splitlines())]:
+        ElementTree.SubElement(suite, "system-out").text = "\n".join(map(printable, notes))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'

@@ -59,6 +59,8 @@ class Report:
     results: list[Result] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What was left out on purpose."""
+    remarks: list[Finding] = field(default_factory=list)
+    """The simulator's distinct reports of the kinds "tolerated" and "waived"."""
     interrupted: bool = False
 
     @property
@@ -73,4 +75,6 @@ class Report:
     @property
     def summary(self) -> str:
         counts = ", ".join(f"{count:,} {_WORDS[status]}" for status, count in self.counts.items() if count)
+        if kinds := Counter(remark.kind for remark in self.remarks):
+            counts += "; reports: " + ", ".join(f"{count:,} {kind}" for kind, count in sorted(kinds.items()))
         return f"{counts} (interrupted)" if self.interrupted else counts

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import sys
 from collections import Counter
 
@@ -21,6 +22,8 @@ MAX_EXPLAINED = 10
 _MAX_EXPLAINED_ALIKE = 3
 _MAX_NOTES = 10
 _MAX_REASONS = 20
+# In a simulator's report, a rule and its kernel, or a line of the source.
+_RULE_OR_PLACE = re.compile(r"[\w-]+ in kernel \S+|^  .*?:\d+:", re.MULTILINE)
 _UNLIMITED_WIDTH = 10_000
 
 
@@ -43,6 +46,8 @@ def print_report(report: Report) -> None:
         console.print()
     _print_failures(report, console)
     _print_unchecked(report, console)
+    for remark in report.remarks:
+        console.print(Text("\n".join(map(printable, remark.text.splitlines())) + "\n", "yellow"), soft_wrap=True)
 
     passed = [result for result in report.results if result.status == "passed"]
     notes: dict[tuple[str, str], str] = {}
@@ -58,7 +63,14 @@ def _print_failures(report: Report, console: Console) -> None:
     alike: Counter[tuple[str, str]] = Counter()
     shown: list[Result] = []
     failures = [result for result in report.results if result.status == "failed"]
+    reported: set[tuple[str, ...]] = set()
     for result in failures:
+        # A kernel that breaks a rule usually does so in every case.
+        texts = [fault.text for fault in result.faults if fault.kind == "kernel"]
+        if places := tuple(_RULE_OR_PLACE.findall("\n".join(texts))):
+            if places in reported:
+                continue
+            reported.add(places)
         key = (result.operator or result.name, result.target)
         alike[key] += 1
         shown += [result] if alike[key] <= _MAX_EXPLAINED_ALIKE and len(shown) < MAX_EXPLAINED else []

@@ -10,6 +10,7 @@ from ascendstep.verification.notation import Array, bits_of
 from ascendstep.verification.running.inputs import filled
 
 _GUARD_ELEMENTS = 64
+_BLOCK_BYTES = 32
 
 
 class Placed:
@@ -39,7 +40,10 @@ class Placed:
         if self._on_device is not None:
             self._buffer[...] = self._on_device.numpy()
 
-    def stray_writes(self) -> int:
-        """How many elements outside the tensor have changed."""
+    def stray_writes(self, allows_padding: bool) -> int:
+        """How many elements outside the tensor have changed. Padding is what an allocator would put after it."""
         changed = bits_of(self._buffer) != bits_of(filled((1,), self._buffer.dtype))
+        if allows_padding:
+            block = _BLOCK_BYTES // self._buffer.itemsize
+            changed[self._inside.stop : (-(-self._inside.stop // block) + 1) * block] = False
         return int(np.count_nonzero(changed) - np.count_nonzero(changed[self._inside]))

@@ -12,6 +12,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ascendstep import golden, ops
+from ascendstep.aclnn.binder import ProjectOperator
 from ascendstep.errors import ArgumentError
 from ascendstep.runtime.devices import get_device
 from ascendstep.verification.cases.case import Case, Operator
@@ -148,8 +149,10 @@ class Device:
             item.download()
 
         outcome = Outcome({}, source=self)
+        # The simulator itself reports a write into padding by a project's kernel, and names the line.
+        allows_padding = isinstance(operator.bound, ProjectOperator)
         for name, items in placed.items():
-            if stray := sum(item.stray_writes() for item in items):
+            if stray := sum(item.stray_writes(allows_padding) for item in items):
                 outcome.faults.append(Finding("outside", f"{self.label} wrote to {stray:,} elements outside {name}"))
             if items and operator.parameters[name].is_output:
                 outcome.outputs[name] = [item.view.copy() for item in items]
