@@ -91,7 +91,8 @@ Range Instruction::Touch(Mode mode, const char* name, const Global& tensor, uint
     const Range reached = range.Within(*bounds);
     if (range.begin >= bounds->end && bytes > 0) return range;
     if (mode != Mode::kRead && !isWorkspace && range.end <= bounds->end) {
-        core_.grid.outputs.CheckWrite(site_, name, tensor.origin, range, *bounds);
+        const Outputs& outputs = core_.grid.outputs;
+        outputs.CheckWrite(site_, name, outputs.IsInTensor(tensor.origin), range, *bounds);
     }
     core_.grid.rawStores.Check(core_, reached);
     Add({reached, tensor.origin, name, mode, true, tensor.bypassesL2});

@@ -15,13 +15,15 @@ Outputs::Outputs(const sim::Launch& launch) {
         uses_.Update(RangeOf(tensor), [](Use& use) { use = Use::kTensor; });
 }
 
-void Outputs::CheckWrite(const Site& site, const char* name, uint64_t origin, const Range& range,
+bool Outputs::IsInTensor(uint64_t pointer) const {
+    return UseOf(pointer) != Use::kUnknown || UseOf(pointer - 1) == Use::kTensor;
+}
+
+void Outputs::CheckWrite(const Site& site, const char* name, bool isToTensor, const Range& range,
                          const Allocation& allocation) const {
-    // A kernel may also find an address in a tensor, and then only the allocation bounds it.
-    const bool isOfTensor = UseOf(origin) != Use::kUnknown || UseOf(origin - 1) == Use::kTensor;
     uses_.ForEach(range, [&](Range part, Use use) {
-        const bool isWrong = use == Use::kUnknown && isOfTensor;
-        if (use == Use::kUnknown && !isOfTensor) part.begin = std::max(part.begin, allocation.paddingBegin);
+        const bool isWrong = use == Use::kUnknown && isToTensor;
+        if (use == Use::kUnknown && !isToTensor) part.begin = std::max(part.begin, allocation.paddingBegin);
         if (use == Use::kTensor || part.begin >= part.end) return;
         Report(isWrong ? Severity::kWrong : Severity::kTolerated,
                {rule::kOutOfBounds,

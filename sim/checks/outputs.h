@@ -13,8 +13,11 @@ class Outputs {
 public:
     explicit Outputs(const sim::Launch& launch);
 
-    // Checks a write that lies in `allocation`, through a pointer to `origin`.
-    void CheckWrite(const Site& site, const char* name, uint64_t origin, const Range& range,
+    // A kernel may also find an address in a tensor, and then only the allocation bounds it.
+    bool IsInTensor(uint64_t pointer) const;
+
+    // Checks a write that lies in `allocation`. `isToTensor` says that it is meant for one of the launch's tensors.
+    void CheckWrite(const Site& site, const char* name, bool isToTensor, const Range& range,
                     const Allocation& allocation) const;
 
     // Stored garbage does no harm in workspace, in padding, or if it is overwritten, unless something reads it first.

@@ -82,7 +82,7 @@ void RawStores::CheckStore(Core& core, const Range& words, const Range& changed)
     const Site site{"a raw pointer", {grid.launch.kernelName, 0}};
     const std::optional<Allocation> allocation = FindAllocation(changed.begin);
     if (allocation && !grid.Workspace().Contains(changed.begin)) {
-        grid.outputs.CheckWrite(site, "a tensor", changed.begin, changed, *allocation);
+        grid.outputs.CheckWrite(site, "a tensor", !grid.launch.tensors.empty(), changed, *allocation);
     }
     // The first epoch is the one that any flag of the scalar pipe orders.
     const Access store{site, grid.Phase(), 1, core.index, PIPE_S, Mode::kWrite};
