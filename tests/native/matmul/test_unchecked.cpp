@@ -19,7 +19,9 @@ TEST(TheUncheckedCoreComputesWhatTheSimulatorDoes) {
         for (uint32_t blocks = 1; blocks <= (kernel->usesManyCores ? 7 : 1); ++blocks) {
             Numbers<> actual(kTwinOutputs);
             ascendstep::backend::KernelCall call{};
-            call.entry = [](uint8_t* const* out) { kernel->run(in.data(), reinterpret_cast<float*>(*out), tiling); };
+            call.kernel.entry = [](uint8_t* const* out) {
+                kernel->run(in.data(), reinterpret_cast<float*>(*out), tiling);
+            };
             call.blockDim = blocks;
             call.arguments = {reinterpret_cast<uint8_t*>(actual.data())};
             ascendstep::backend::Run(call);
