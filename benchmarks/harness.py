@@ -28,11 +28,10 @@ class Contest:
 
 @dataclass(frozen=True)
 class Row:
-    """`build` takes a factor for the size of the work. `target` is the least ratio to the peer that we accept."""
+    """`build` takes a factor for the size of the work."""
 
     work: str
     peer: str
-    target: float | None
     build: Callable[[float], Contest]
 
 
@@ -57,7 +56,6 @@ class Result:
 
     ours: float
     peer: float
-    limit: float | None
     against_peer: Ratio
     against_limit: Ratio | None
 
@@ -65,11 +63,11 @@ class Result:
 ROWS: dict[str, Row] = {}
 
 
-def row(work: str, peer: str, target: float | None = None) -> Callable[[Callable[[float], Contest]], Row]:
+def row(work: str, peer: str) -> Callable[[Callable[[float], Contest]], Row]:
     """Registers a function that builds a contest, under the function's name."""
 
     def register(build: Callable[[float], Contest]) -> Row:
-        return ROWS.setdefault(build.__name__, Row(work, peer, target, build))
+        return ROWS.setdefault(build.__name__, Row(work, peer, build))
 
     return register
 
@@ -88,7 +86,6 @@ def measure(contest: Contest) -> Result:
     return Result(
         statistics.median(ours),
         statistics.median(peer),
-        statistics.median(limit[0]) if limit else None,
         Ratio.of(peer, ours),
         Ratio.of(limit[0], ours) if limit else None,
     )

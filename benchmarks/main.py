@@ -10,9 +10,27 @@ import pkgutil
 from pathlib import Path
 
 import torch
-from harness import ROWS, PeerMissingError, Ratio, Result, Row, measure
+from harness import ROWS, PeerMissingError, Ratio, Result, measure
 
 from ascendstep.runtime.devices import supported_instruction_sets
+
+PAGE = Path(__file__).parents[1] / "docs/performance.md"
+ROWS_OF_THE_PAGE = (
+    "adam_w",
+    "many_tensors",
+    "moving_gradients",
+    "one_cycle",
+    "call_overhead",
+    "clipped",
+    "clipped_bfloat16",
+    "mp_sgd",
+    "mask",
+    "dropout",
+    "shampoo_200_steps",
+    "shampoo_step",
+    "shampoo_refresh",
+)
+HEADER = "| Work | Peer | Peer's time | Ours | Speed-up | Share of the limit |\n|---|---|--:|--:|--:|--:|\n"
 
 
 def main() -> None:
@@ -21,7 +39,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; default: all")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the size of the work (default: 1)")
+    parser.add_argument("--write", action="store_true", help="measures and replaces the table of docs/performance.md")
     arguments = parser.parse_args()
+    if arguments.write and (arguments.rows or arguments.scale != 1):
+        parser.error("--write takes no rows and no --scale")
     if unknown := [name for name in arguments.rows if name not in ROWS]:
         parser.error(f"there is no row {unknown[0]}; choose from {', '.join(ROWS)}")
     if not arguments.scale > 0:
@@ -35,26 +56,28 @@ def main() -> None:
         f"{supported_instruction_sets()[-1]}), {torch.get_num_threads()} threads, torch {torch.__version__}, "
         f"scale {arguments.scale:g}. In brackets: quartiles.\n"
     )
-    print("| Work | Peer | Peer's time | Ours | Speed-up | Target | Limit | Share of the limit |\n" + "|---" * 8 + "|")
-    for name in arguments.rows or ROWS:
+    print(HEADER, end="")
+    lines = []
+    for name in ROWS_OF_THE_PAGE if arguments.write else arguments.rows or ROWS:
         row = ROWS[name]
         torch.manual_seed(0)
         try:
-            cells = _cells(row, measure(row.build(arguments.scale)))
+            cells = _cells(measure(row.build(arguments.scale)))
         except PeerMissingError as error:
-            cells = [str(error), *[""] * 5]
-        print("| " + " | ".join([row.work, row.peer, *cells]) + " |", flush=True)
+            cells = [str(error), *[""] * 3]
+        lines.append("| " + " | ".join([row.work, row.peer, *cells]) + " |\n")
+        print(lines[-1], end="", flush=True)
         gc.collect()
+    if arguments.write:
+        before, after = PAGE.read_text(encoding="utf-8").split(HEADER)
+        PAGE.write_text(before + HEADER + "".join(lines) + after[after.index("\n\n") + 1 :], encoding="utf-8")
 
 
-def _cells(row: Row, result: Result) -> list[str]:
-    verdict = "" if row.target is None else f"{row.target:g}x" + ", missed" * (result.against_peer.median < row.target)
+def _cells(result: Result) -> list[str]:
     return [
         _time(result.peer),
         _time(result.ours),
         _spread(result.against_peer, "{:.3g}", "x"),
-        verdict,
-        _time(result.limit) if result.limit else "",
         _spread(result.against_limit, "{:.0%}", "") if result.against_limit else "",
     ]
 

@@ -31,13 +31,13 @@ def _peer(count: int) -> Work:
     return torch.optim.AdamW([parameter], fused=True).step
 
 
-@row("AdamW, 2^25 float32 elements", PEER, target=0.95)
+@row("AdamW, 2^25 float32 elements", PEER)
 def adam_w(scale: float) -> Contest:
     count = int(scale * 2**25)
     return Contest(_ours(count), _peer(count), bare_loop(count, read=[4], update=[4, 4, 4]))
 
 
-@row("One `ops.apply_adam_w` call on 16 elements", PEER, target=2)
+@row("One `ops.apply_adam_w` call on 16 elements", PEER)
 def call_overhead(scale: float) -> Contest:
     count = int(scale * 16)
     return Contest(_ours(count), _peer(count), calls=500)

@@ -29,16 +29,16 @@ def _beside_8_bits(package: str, scale: float) -> Contest:
     return Contest(_step(AdamW, scale, compact=True), _step(peer, scale), rounds=7)
 
 
-@row("Compact AdamW, 2^24 bfloat16 elements", "bitsandbytes' `AdamW8bit`", target=8)
+@row("Compact AdamW, 2^24 bfloat16 elements", "bitsandbytes' `AdamW8bit`")
 def compact_beside_bitsandbytes(scale: float) -> Contest:
     return _beside_8_bits("bitsandbytes", scale)
 
 
-@row("The same", "torchao's `AdamW8bit`", target=8)
+@row("The same", "torchao's `AdamW8bit`")
 def compact_beside_torchao(scale: float) -> Contest:
     return _beside_8_bits("torchao", scale)
 
 
-@row("The same", "our `AdamW` with float32 state", target=0.667)
+@row("The same", "our `AdamW` with float32 state")
 def compact_beside_float32(scale: float) -> Contest:
     return Contest(_step(AdamW, scale, compact=True), _step(AdamW, scale))

@@ -15,7 +15,7 @@ from ascendstep import ops
 RATE = 0.1
 
 
-@row("Dropout mask, 2^24 elements", "`Tensor.bernoulli_`", target=10)
+@row("Dropout mask, 2^24 elements", "`Tensor.bernoulli_`")
 def mask(scale: float) -> Contest:
     count = int(scale * 2**24)
     bits, floats, offsets = ops.dropout_gen_mask_v2([count], RATE, 0, 0), torch.empty(count), itertools.count()
@@ -25,7 +25,7 @@ def mask(scale: float) -> Contest:
     )
 
 
-@row("Dropout forward and backward, 2^24 float32 elements", "`F.dropout`", target=5)
+@row("Dropout forward and backward, 2^24 float32 elements", "`F.dropout`")
 def dropout(scale: float) -> Contest:
     count = int(scale * 2**24)
     x, upstream = torch.randn(count, requires_grad=True), torch.randn(count)

@@ -31,7 +31,7 @@ def _mxnet(count: int) -> Work:
     return step
 
 
-@row("float16 SGD with master weights, 2^24 elements", "MXNet 1.9.1", target=20)
+@row("float16 SGD with master weights, 2^24 elements", "MXNet 1.9.1")
 def mp_sgd(scale: float) -> Contest:
     count = int(scale * 2**24)
     peer, master = _mxnet(count), torch.randn(count)

@@ -28,7 +28,7 @@ def _plain_step(param: torch.Tensor, grad: torch.Tensor, momentum: torch.Tensor)
     param.mul_(1 - 1e-4).add_(x.T if rows > columns else x, alpha=-1e-3 * math.sqrt(max(1, rows / columns)))
 
 
-@row("Muon, a step on four GPT-2-small layers", "PyTorch's step with float32 products", target=1.5)
+@row("Muon, a step on four GPT-2-small layers", "PyTorch's step with float32 products")
 def muon_step(scale: float) -> Contest:
     grads = [torch.randn(shape) for shape in LAYER * max(1, round(4 * scale))]
     ours, theirs, momenta = ([torch.zeros_like(grad) for grad in grads] for _ in range(3))

@@ -26,18 +26,18 @@ def gpt2_shapes(scale: float) -> list[Sequence[int]]:
     return [(max(int(scale * rows), 1), *rest) for rows, *rest in PRESETS["gpt2-small"]]
 
 
-@row("AdamW, 1,000 tensors of 1,000 elements", "`torch.optim.AdamW(fused=True)`", target=4)
+@row("AdamW, 1,000 tensors of 1,000 elements", "`torch.optim.AdamW(fused=True)`")
 def many_tensors(scale: float) -> Contest:
     shapes = [(1000,)] * int(scale * 1000)
     return Contest(AdamW(parameters(shapes)).step, torch.optim.AdamW(parameters(shapes), fused=True).step, calls=10)
 
 
-@row("The same, with every gradient at a new address in every step", "`torch.optim.AdamW(fused=True)`", target=3.5)
+@row("The same, with every gradient at a new address in every step", "`torch.optim.AdamW(fused=True)`")
 def moving_gradients(scale: float) -> Contest:
     return _with_moving_gradients(scale, scheduled=False)
 
 
-@row("That, under `OneCycleLR`", "`torch.optim.AdamW(fused=True)`", target=3.5)
+@row("That, under `OneCycleLR`", "`torch.optim.AdamW(fused=True)`")
 def one_cycle(scale: float) -> Contest:
     return _with_moving_gradients(scale, scheduled=True)
 
@@ -64,7 +64,7 @@ def _with_moving_gradients(scale: float, scheduled: bool) -> Contest:
     return Contest(stepper(ours), stepper(peer), calls=10)
 
 
-@row("Clip + AdamW, GPT-2 small's shapes", "`clip_grad_norm_` + `torch.optim.AdamW(fused=True)`", target=1.2)
+@row("Clip + AdamW, GPT-2 small's shapes", "`clip_grad_norm_` + `torch.optim.AdamW(fused=True)`")
 def clipped(scale: float) -> Contest:
     ours, params = AdamW(parameters(gpt2_shapes(scale)), max_grad_norm=MAX_NORM), parameters(gpt2_shapes(scale))
     peer = torch.optim.AdamW(params, fused=True)
@@ -76,7 +76,7 @@ def clipped(scale: float) -> Contest:
     )
 
 
-@row("The same in bfloat16 with master weights", "that, and foreach copies to and from float32", target=1.5)
+@row("The same in bfloat16 with master weights", "that, and foreach copies to and from float32")
 def clipped_bfloat16(scale: float) -> Contest:
     shapes = gpt2_shapes(scale)
     ours = AdamW(parameters(shapes, torch.bfloat16), max_grad_norm=MAX_NORM)

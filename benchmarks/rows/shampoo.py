@@ -92,7 +92,7 @@ def shampoo_refresh(scale: float) -> Contest:
     return Contest(_stepper(_ours, gradients, 1), _stepper(_peer, gradients, 1), rounds=7, warm_up_calls=4)
 
 
-@row("Shampoo, 200 steps with a refresh every 20", PEER, target=2.5)
+@row("Shampoo, 200 steps with a refresh every 20", PEER)
 def shampoo_200_steps(scale: float) -> Contest:
     gradients = _gradients(scale)
     # A missing peer is noticed here, before anything is timed.

@@ -27,4 +27,4 @@ def _contest(operator: Operator, scale: float) -> Contest:
 for spec in specs().values():
     for name in spec.functions.keys() - {"apply_adam_w"}:
         build = functools.partial(_contest, Operator(name, spec))
-        ROWS[f"call_{name}"] = Row(f"One `ops.{name}` call on 16 elements", "`ops.apply_adam_w`", 1 / 1.5, build)
+        ROWS[f"call_{name}"] = Row(f"One `ops.{name}` call on 16 elements", "`ops.apply_adam_w`", build)

@@ -11,7 +11,7 @@ from harness import Contest, PeerMissingError, Work, row
 from rows.optimizers import gpt2_shapes, parameters
 
 
-@row("Clip + AdamW through our `Trainer`, GPT-2 small's shapes", "`transformers.Trainer`", target=1.3)
+@row("Clip + AdamW through our `Trainer`, GPT-2 small's shapes", "`transformers.Trainer`")
 def through_trainer(scale: float) -> Contest:
     if not all(map(importlib.util.find_spec, ("transformers", "accelerate"))):
         raise PeerMissingError("transformers is not installed")
