@@ -27,6 +27,11 @@ def move(state, param):
     old.fill_(torch.nan)
 
 
+def reinterpret(tensor):
+    """Changes the dtype, and keeps the address, the shape and the strides."""
+    tensor.zero_().data = tensor.view(torch.bfloat16).as_strided(tensor.shape, tensor.stride())
+
+
 CHANGES = {
     "moved": move,
     "set": lambda state, param: state[param]["exp_avg"].set_(torch.ones(4, 2)),
@@ -34,6 +39,9 @@ CHANGES = {
     "regrown": lambda state, param: state[param]["exp_avg"].untyped_storage().resize_(1 << 20),
     "replaced": lambda state, param: state[param].update(exp_avg=torch.zeros(4, 2)),
     "converted": lambda state, param: state[param].update(exp_avg=state[param]["exp_avg"].bfloat16()),
+    "transposed": lambda state, param: state[param]["exp_avg"].as_strided_((4, 2), (1, 4)),
+    "reinterpreted": lambda state, param: reinterpret(state[param]["exp_avg"]),
+    "a number": lambda state, param: state[param].update(step=3),
     "dropped": lambda state, param: state.pop(param),
 }
 
@@ -49,6 +57,24 @@ def test_a_change_counts_as_it_does_without_plans(change):
         train(optimizer, [8, 9])
         ends.append(snapshot(optimizer))
     assert_same(*ends)
+
+
+def test_state_in_another_order_than_the_parameters_stays_theirs():
+    ends = []
+    for swap in (False, True):
+        params = parameters(shapes=[(3,)] * 40)
+        optimizer = ours("AdamW", params)
+        train(optimizer, range(3))
+        if swap:
+            # The values keep their order, so that only the keys tell that each has another owner.
+            keys, values = list(optimizer.state), list(optimizer.state.values())
+            optimizer.state.clear()
+            optimizer.state.update(zip(reversed(keys), values, strict=True))
+        else:
+            optimizer.state.update(zip(params, reversed(list(optimizer.state.values())), strict=True))
+        train(optimizer, [3])
+        ends.append(torch.stack(params))
+    assert torch.equal(*ends)
 
 
 def test_freed_storage_is_not_written():

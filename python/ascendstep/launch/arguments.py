@@ -18,6 +18,7 @@ from ascendstep.runtime.tensor import Tensor
 _FORMAT_ND = 2
 # NCL, NCHW and NCDHW. These are torch_npu's labels, and CANN's convolutions and poolings refuse ND.
 _FORMATS_BY_RANK = {3: 47, 4: 0, 5: 30}
+_NUMBERS = (float, numbers.Number, np.generic)
 _SCALAR_DTYPES = {bool: np.bool_, int: np.int64, float: np.float64, complex: np.complex128}
 
 
@@ -27,7 +28,7 @@ def _refuse(name: str, value: object, expected: str) -> ArgumentError:
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, numbers.Number | np.generic)
+    return isinstance(value, _NUMBERS)
 
 
 def as_int64(name: str, value: Any) -> int:
@@ -42,6 +43,8 @@ def _as_integer(name: str, value: Any, bits: int, signed: bool) -> int:
 
 
 def as_float(name: str, value: Any) -> float:
+    if type(value) is float:
+        return value
     # float() would also take a string.
     if hasattr(type(value), "__float__") and not isinstance(value, str | bytes | np.complexfloating):
         try:
@@ -52,13 +55,13 @@ def as_float(name: str, value: Any) -> float:
 
 
 def as_bool(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_ | numbers.Integral) or value not in (0, 1):
+    if not isinstance(value, (bool, np.bool_, numbers.Integral)) or value not in (0, 1):
         raise _refuse(name, value, "True or False")
     return bool(value)
 
 
 def as_list(name: str, value: Any) -> list[Any]:
-    if isinstance(value, str | bytes) or not np.iterable(value):
+    if type(value) not in (list, tuple) and (isinstance(value, str | bytes) or not np.iterable(value)):
         raise _refuse(name, value, "a sequence")
     return list(value)
 

@@ -15,20 +15,26 @@ from numpy.typing import NDArray
 
 from ascendstep.launch.operands import Redirected
 from ascendstep.runtime.binding import ffi
+from ascendstep.runtime.devices import prefetcher
 from ascendstep.runtime.memory import address_of
 from ascendstep.runtime.tensor import Tensor
 
 Reading = tuple[Hashable, int]
 """A layout and an address."""
 
+_FEWEST_TO_PREFETCH = 32
+
 
 class UnknownLayoutError(Exception):
     """A value is not a tensor whose layout can be read."""
 
 
+_BYTES, _ADDRESS = ffi.typeof("char[]"), ffi.typeof("uintptr_t")
+
+
 def _read_array(array: NDArray[Any]) -> Reading:
     flags = array.flags
-    address = int(ffi.cast("uintptr_t", ffi.from_buffer(array))) if flags.c_contiguous else address_of(array)
+    address = int(ffi.cast(_ADDRESS, ffi.from_buffer(_BYTES, array))) if flags.c_contiguous else address_of(array)
     return (array.shape, array.dtype, array.strides, flags.writeable, flags.aligned), address
 
 
@@ -110,9 +116,12 @@ class ListLayout:
         self.layouts = read_list(tensors).layouts
         self._guards: Any = None
         self._formats: list[int] = []
+        self._prefetch: Callable[[], None] | None = None
 
     def addresses_if_alike(self, tensors: Sequence[Any]) -> list[int] | None:
         """The addresses of `tensors`, or None unless they have the same layouts. Alignment may go unchecked."""
+        if type(tensors) is ReadList and tensors.layouts is self.layouts:
+            return tensors.addresses
         if len(tensors) != len(self.layouts):
             return None
         if type(tensors) is not ReadList and self._guards_pass(tensors):
@@ -125,7 +134,7 @@ class ListLayout:
             found = read_list(tensors)
         except UnknownLayoutError:
             return None
-        if found.layouts is not self.layouts and found.layouts != self.layouts:
+        if found.layouts != self.layouts:
             return None
         # The next comparison may then be one of identity.
         self.layouts = found.layouts
@@ -134,6 +143,8 @@ class ListLayout:
         return found.addresses
 
     def _guards_pass(self, tensors: Sequence[Any]) -> bool:
+        if self._prefetch:
+            self._prefetch()
         if not (self._guards and self._guards.check(*tensors)):
             return False
         # torch does not know of an NPU tensor's format.
@@ -145,6 +156,14 @@ class ListLayout:
         if are_torch and len(set(map(id, tensors))) == len(tensors) and len({t.is_cpu for t in tensors}) == 1:
             self._guards = _guard_class()(*tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None)
             self._formats = [] if tensors[0].is_cpu else list(map(_npu_format, tensors))
+            if len(tensors) >= _FEWEST_TO_PREFETCH:
+                self._prefetch = prefetcher([line for tensor in tensors for line in _cache_lines(tensor)])
+
+
+def _cache_lines(tensor: Any) -> tuple[int, ...]:
+    """Returns where torch keeps what it knows of a tensor. Waiting for those takes longer than the asking itself."""
+    python, impl, storage = id(tensor), tensor._cdata, sys.modules["torch"]._C._storage_address(tensor)
+    return python, impl, impl + 64, impl + 128, impl + 176, storage, storage + 64
 
 
 @functools.cache

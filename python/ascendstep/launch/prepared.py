@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import weakref
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
@@ -87,17 +88,21 @@ class PreparedCall:
         moved = False
         for name, value in values.items():
             if (indices := self._indices.get(name)) and not (value is None and name in self._absent):
+                # A device tensor never moves, so one that was seen last time need not be read.
+                if type(value) is Tensor and (seen := self._last_tensors.get(name)) and seen() is value:
+                    continue
                 layout = self._layouts[name]
                 found = layout.addresses_if_alike(_as_items(value)) if layout else None
                 if found is None:
                     self._usable = False
                     return False
+                self._last_tensors[name] = weakref.ref(value) if type(value) is Tensor else None
                 # A `ReadList` that has not moved gives the very same list again, which saves comparing.
-                span = slice(indices.start, indices.stop)
-                if found is not self._last_found.get(name) and found != self._given[span]:
-                    self._addresses[span] = self._given[span] = found
-                    moved = True
-                self._last_found[name] = found
+                if found is not self._last_found.get(name):
+                    self._last_found[name], span = found, slice(indices.start, indices.stop)
+                    if found != self._given[span]:
+                        self._addresses[span] = self._given[span] = found
+                        moved = True
         return self._follow(moved, {**self._attributes, **values})
 
     def update(self, addresses: list[int], values: Mapping[str, Any]) -> bool:
@@ -105,6 +110,7 @@ class PreparedCall:
         if moved := addresses != self._given:
             self._addresses[0 : self.size] = self._given = addresses
             self._last_found.clear()
+            self._last_tensors.clear()
         return self._follow(moved, values)
 
     def _follow(self, moved: bool, values: Mapping[str, Any]) -> bool:
@@ -176,6 +182,7 @@ class PreparedCall:
         self._given = [0] * self.size
         self._absent = {name for name in self._indices if values[name] is None}
         self._last_found: dict[str, list[int]] = {}
+        self._last_tensors: dict[str, weakref.ref[Tensor] | None] = {}
         self._usable, self._moved = True, False
         extents: tuple[list[Any], list[Any]] = [], []
         twins: dict[Hashable, int] = {}

@@ -30,6 +30,11 @@ class BatchCache:
         self.buffers: dict[str, Buffer] = {}
 
 
+@functools.cache
+def _defaults(spec: Spec) -> dict[str, Any]:
+    return {parameter.python: parameter.default for parameter in spec.parameters}
+
+
 @dataclass
 class Batch:
     """Parameters that have gradients, and share their options and their device. It lasts for one step.
@@ -69,8 +74,9 @@ class Batch:
             "maximize": bool(self.options.get("maximize")),
             **self.controls,
         }
-        values = {p.python: known.get(p.python, p.default) for p in spec.parameters} | given
-        if unknown := list(values)[len(spec.parameters) :]:
+        defaults = _defaults(spec)
+        values = defaults | {name: value for name, value in known.items() if name in defaults} | given
+        if unknown := list(values)[len(defaults) :]:
             raise TypeError(f"{operator} has no parameter {', '.join(unknown)}")
         return self._prepare(operator, spec, values, elementwise=self.cache.elementwise)
 

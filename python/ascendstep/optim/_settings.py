@@ -80,5 +80,8 @@ class Settings:
         return steps + 1 if steps < max(self.initial_refreshes, 1) else (steps // every + 1) * every
 
 
+_options_of = operator.itemgetter(*(field.name for field in fields(Settings)))
+
+
 def settings_in(options: Mapping[str, Any]) -> Settings:
-    return Settings(**{field.name: options[field.name] for field in fields(Settings)})
+    return Settings(*_options_of(options))

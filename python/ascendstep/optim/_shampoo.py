@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ascendstep.dtypes import as_dtype
 from ascendstep.errors import PARAM_INVALID, ArgumentError, Error, error_context
 from ascendstep.launch.aliasing import check_aliasing
 from ascendstep.launch.arguments import as_float, as_list
+from ascendstep.launch.layouts import read_list
 from ascendstep.launch.operands import ArrayOperand, Operand, TensorOperand, as_operand
 from ascendstep.launch.placement import place
 from ascendstep.ops.multi_norm import norm_of
@@ -26,7 +28,9 @@ from ascendstep.optim._stages import ShampooRule, due_flags, skip_flag
 from ascendstep.optim._stored import pack, saved_settings, unpack
 from ascendstep.runtime.device import Device
 from ascendstep.runtime.tensor import Shape, Tensor, to_device
-from ascendstep.spec import MAX_DIMENSIONS, specs
+from ascendstep.spec import MAX_DIMENSIONS
+
+_DTYPES = set(map(as_dtype, ("float32", "float16", "bfloat16")))
 
 ByTag = float | Mapping[Any, float] | Callable[[Any], float]
 
@@ -303,7 +307,7 @@ class Shampoo:
         cache = self._caches.get(indices) or BatchCache(self._device, [p.name for p in members], elementwise=False)
         keep_recent(self._caches, indices, cache)
         lrs, momenta, decays = zip(*numbers, strict=True)
-        state = {slot: [member.state.get(slot) for member in members] for slot in {*members[0].state, MASTER}}
+        state = {slot: read_list([p.state.get(slot) for p in members]) for slot in {*members[0].state, MASTER}}
         return Batch(
             cache,
             vars(self._settings) | {"momentum": momenta, "weight_decay": decays},
@@ -351,7 +355,7 @@ def _weights_and_tags(parameters: Iterable[Any]) -> tuple[list[Operand], list[An
 
 
 def _check_dtype(operand: Operand) -> None:
-    if operand.dtype.name not in specs()["shampoo_update"].dtypes:
+    if operand.dtype not in _DTYPES:
         raise ArgumentError(
             f"{operand.name} is {operand.dtype}, but must be float32, float16 or bfloat16", PARAM_INVALID
         )

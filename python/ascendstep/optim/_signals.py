@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import signal
 import threading
 from collections.abc import Iterator
@@ -34,7 +35,8 @@ def signals_deferred() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    handlers: dict[int, Any] = {n: handler for n in _SIGNALS if callable(handler := signal.getsignal(n))}
+    # The wrappers in `signal` try to make an enum of each handler, which costs a tenth of a small step.
+    handlers: dict[int, Any] = {n: handler for n in _SIGNALS if callable(handler := _signal.getsignal(n))}
     pending: dict[int, FrameType | None] = {}
     deferring = True
 
@@ -47,12 +49,12 @@ def signals_deferred() -> Iterator[None]:
 
     try:
         for number in handlers:
-            signal.signal(number, defer)
+            _signal.signal(number, defer)
         yield
     finally:
         deferring = False
         for number, handler in handlers.items():
-            signal.signal(number, handler)
+            _signal.signal(number, handler)
         if pending:
             # Each handler runs, even if an earlier one raises.
             with ExitStack() as calls:

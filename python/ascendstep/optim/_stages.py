@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ascendstep.launch.layouts import ReadList
 from ascendstep.optim._batch import MASTER, Batch, Launch
 from ascendstep.optim._loan import WEIGHTS, Lend, Needs, keep_all
 from ascendstep.optim._options import fraction, number
@@ -111,7 +112,10 @@ def sides_of(batch: Batch, suffix: str = "") -> list[Any]:
 
 
 def _in_turn(lefts: Sequence[Any], rights: Sequence[Any]) -> list[Any]:
-    return [item for pair in zip(lefts, rights, strict=True) for item in pair]
+    items = [item for pair in zip(lefts, rights, strict=True) for item in pair]
+    if isinstance(lefts, ReadList) and isinstance(rights, ReadList):
+        return ReadList(items, _in_turn(lefts.layouts, rights.layouts), _in_turn(lefts.addresses, rights.addresses))
+    return items
 
 
 def _numbers(batch: Batch, option: str) -> float | tuple[float, ...]:

@@ -60,6 +60,7 @@ aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor);
 const char* ascendstepGetRecentErrMsg(void);
 void ascendstepSetBlasPath(const char* path);
 const char* ascendstepCpuInstructionSet(void);
+void ascendstepPrefetch(const uintptr_t* addresses, size_t count);
 aclError ascendstepSimGetDevice(const char* socName, int32_t* deviceId);
 aclError ascendstepGetTiling(aclOpExecutor* executor, uint32_t* blockDim, void* data, size_t capacity);
 uint64_t ascendstepLiveObjects(void);

@@ -13,6 +13,7 @@ from ascendstep.runtime.streams import Stream
 from ascendstep.spec import Spec
 
 _REPEAT_INITIALIZE = 100002
+_CONTEXT = ffi.typeof("aclrtContext*")
 
 # This guards the open devices and their sets of streams. A fork waits for it, so that no child inherits it held.
 LOCK = threading.RLock()
@@ -72,6 +73,9 @@ class Device:
 
     def synchronize(self) -> None:
         """Waits for all the work that ascendstep has enqueued on this device."""
+        # There, work has finished when it is enqueued.
+        if self.shares_host_memory:
+            return
         with self.streams_lock:
             streams = list(self.streams)
         for stream in streams:
@@ -87,7 +91,7 @@ class Device:
         raise DeviceError(f"CANN's own operators run only on device npu, and this is {self}")
 
     def _current_context(self) -> Any:
-        context = ffi.new("aclrtContext*")
+        context = ffi.new(_CONTEXT)
         # This fails on a thread that has none yet, and leaves the result null.
         self.library.aclrtGetCurrentContext(context)
         return context[0]

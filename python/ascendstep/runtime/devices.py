@@ -38,6 +38,12 @@ def supported_instruction_sets() -> tuple[str, ...]:
     return INSTRUCTION_SETS[: INSTRUCTION_SETS.index(best) + 1]
 
 
+def prefetcher(addresses: list[int]) -> Callable[[], None]:
+    """Returns what brings these addresses of the host into its cache. They need not stay valid."""
+    array = ffi.new("uintptr_t[]", addresses)
+    return functools.partial(_library("cpu_portable").ascendstepPrefetch, array, len(array))
+
+
 def _default_name() -> str:
     return os.environ.get("ASCENDSTEP_DEVICE") or ("npu" if npu.available() else "cpu")
 

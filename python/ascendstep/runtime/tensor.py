@@ -106,6 +106,10 @@ class Tensor:
     def numpy(self) -> NDArray[Any]:
         """A copy on the host, after waiting for the device."""
         self.device.synchronize()
+        if self.strides == dense_strides(self.shape):
+            array = np.empty(self.shape, self.dtype)
+            self.memory.read(self.offset * self.dtype.itemsize, array)
+            return array
         return np.asarray(self._view_of(self._read_span()), order="C")
 
     def copy_from(self, values: ArrayLike | Tensor) -> None:

@@ -71,6 +71,13 @@ class _Unmoved:
         return ReadList(tensors, self._layout.layouts, self._addresses)
 
 
+def _states_of(params: Sequence[Any], state: State) -> list[Any]:
+    # Hashing a tensor is a Python call, which is spared if the parameters are the keys in their order.
+    if len(params) == len(state) and all(map(operator.is_, params, state)):
+        return list(state.values())
+    return list(map(state.__getitem__, params))
+
+
 class Partition:
     """Parameters of one group, dtype, device and sharding, which have been checked and have their state.
 
@@ -122,7 +129,7 @@ class Partition:
 
     def _state_of(self, params: Sequence[Any], state: State) -> list[ReadList] | None:
         try:
-            found = self._slot_lists(list(map(state.__getitem__, params)))
+            found = self._slot_lists(_states_of(params, state))
         except (KeyError, TypeError):
             return None
         lists = [tensors for tensors in map(_Unmoved.check, self._state, found) if tensors is not None]
