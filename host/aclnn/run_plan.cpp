@@ -85,8 +85,10 @@ void RunPlan(const Plan& plan, const Addresses& addresses, void* workspace) {
     }
     for (size_t i = 0; i < addresses.size(); ++i) {
         if (plan.operands[i].parameter->spec.initialValue) FillWithInitialValue(plan.operands[i], dense[i]);
-        const Layout& layout = plan.operands[i].layout;
-        if (!plan.kernel.strict) call.tensors.push_back({dense[i], layout.DenseBytes(), layout.EndsStorage()});
+        if (plan.kernel.strict) continue;
+        const Operand& operand = plan.operands[i];
+        call.tensors.push_back({operand.parameter->spec.name.c_str(), dense[i], operand.layout.DenseBytes(),
+                                operand.layout.EndsStorage()});
     }
     SetArguments(plan, dense, call);
     // The simulator's cores take turns, so it has one product under way at a time.

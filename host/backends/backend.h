@@ -41,6 +41,7 @@ uint8_t* Access(int32_t device, const void* address, size_t bytes);
 uint8_t* AccessWorkspace(int32_t device, void* address, size_t bytes);
 
 struct KernelTensor {
+    const char* name;
     const uint8_t* data;
     size_t bytes;
     bool endsStorage;

@@ -94,7 +94,9 @@ void Run(KernelCall& call) {
     launch.autoSync = call.kernel.autoSync;
     launch.strict = call.kernel.strict;
     launch.waivers = call.kernel.waivers;
-    for (const KernelTensor& each : call.tensors) launch.tensors.push_back({each.data, each.bytes, each.endsStorage});
+    for (const KernelTensor& each : call.tensors) {
+        launch.tensors.push_back({each.name, each.data, each.bytes, each.endsStorage});
+    }
     launch.kernel = [&] { call.kernel.entry(call.arguments.data()); };
     if (const auto report = sim::Run(launch)) throw Failure(ACL_ERROR_RT_AICORE_EXCEPTION, *report);
 }

@@ -13,6 +13,19 @@ constexpr uint64_t kMaxComparedInVain = uint64_t{1} << 30;
 constexpr uint64_t kWordBytes = 4;
 constexpr uint64_t kPageBytes = 4096;
 
+// The name and the start of the tensor that an address is in, or else just after.
+std::pair<const char*, uint64_t> TargetOfStore(const Grid& grid, uint64_t address,
+                                               const std::optional<Allocation>& allocation) {
+    if (grid.Workspace().Contains(address) || !allocation) return {"the workspace", grid.Workspace().begin};
+    std::pair<const char*, uint64_t> nearest{"an allocation", allocation->begin};
+    for (const sim::Extent& tensor : grid.launch.tensors) {
+        const Range bytes = RangeOf(tensor);
+        if (bytes.Contains(address)) return {tensor.name, bytes.begin};
+        if (nearest.second <= bytes.begin && bytes.begin <= address) nearest = {tensor.name, bytes.begin};
+    }
+    return nearest;
+}
+
 }  // namespace
 
 void RawStores::Watch(const Range& range) {
@@ -79,18 +92,19 @@ void RawStores::EndTurn(Core& core) {
 void RawStores::CheckStore(Core& core, const Range& words, const Range& changed) {
     hasFound_ = true;
     Grid& grid = core.grid;
-    const Site site{"a raw pointer", {grid.launch.kernelName, 0}};
     const std::optional<Allocation> allocation = FindAllocation(changed.begin);
+    const auto target = TargetOfStore(grid, changed.begin, allocation);
+    const char* const name = target.first;
+    const uint64_t start = target.second;
+    const Site site{calls_.insert(Join({"a raw pointer to ", name})).first->c_str(), {grid.launch.kernelName, 0}};
     if (allocation && !grid.Workspace().Contains(changed.begin)) {
-        grid.outputs.CheckWrite(site, "a tensor", !grid.launch.tensors.empty(), changed, *allocation);
+        grid.outputs.CheckWrite(site, name, !grid.launch.tensors.empty(), changed, *allocation);
     }
     // The first epoch is the one that any flag of the scalar pipe orders.
     const Access store{site, grid.Phase(), 1, core.index, PIPE_S, Mode::kWrite};
-    const uint64_t start = allocation ? allocation->begin : grid.Workspace().begin;
     grid.history.ForEachRace(words, store, core.pipes, [&](const Range& part, const Access& earlier) {
         if (!earlier.IsRivalOf(store)) return;
-        ReportCoreRace(site, Join({"writes bytes ", part.begin - start, " to ", part.end - start, " of an allocation"}),
-                       earlier);
+        ReportCoreRace(site, Join({"writes bytes ", part.begin - start, " to ", part.end - start}), earlier);
     });
     for (uint64_t line = LineOf(words.begin); line < words.end; line += kLineBytes) {
         grid.scalarCaches.Check(words.Within({line, line + kLineBytes}), store, grid.history, core.pipes);

@@ -2,6 +2,8 @@
 // follows every announced write, so what differs was stored by the core whose turn it is.
 #pragma once
 
+#include <set>
+#include <string>
 #include <vector>
 
 #include "range_map.h"
@@ -28,6 +30,8 @@ private:
     // By address.
     std::map<uint64_t, std::vector<uint8_t>> copies_;
     RangeSet watched_;
+    // What reports call the stores. A Site only points to its text.
+    std::set<std::string> calls_;
     uint64_t watchedBytes_ = 0;
     uint64_t comparedBytes_ = 0;
     bool hasFound_ = false;

@@ -105,7 +105,7 @@ def test_a_direct_launch_has_auto_sync_tolerates_and_watches_raw_stores(compile_
     assert "pipe-race" in run(tmp_path / "flag", env={"ASCENDSTEP_AUTO_SYNC": "0"}).stderr
     result = run(tmp_path / "flag", "raw")
     assert result.returncode == 1
-    assert "raise_flag: a raw pointer writes to a 64-byte line" in result.stderr
+    assert "raise_flag: a raw pointer to an allocation writes to a 64-byte line" in result.stderr
 
 
 def test_what_the_chip_lacks_does_not_compile(compile_with):

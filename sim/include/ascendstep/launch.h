@@ -24,6 +24,7 @@ inline constexpr uintptr_t kFirstDeviceAddress = uintptr_t{1} << 54;
 const void* HostView(const void* address);
 
 struct Extent {
+    const char* name;
     const uint8_t* data;
     uint64_t bytes;
     // Only then does padding follow it, and not other data.

@@ -27,8 +27,8 @@ std::string Verdict(BenchKernel kernel, bool faulty, uint32_t cores = 1, bool is
     Memory memory;
     ascendstep::sim::Launch launch = LaunchOf(kernel, faulty, cores, memory);
     launch.strict = false;
-    launch.tensors = {{reinterpret_cast<uint8_t*>(memory.x), sizeof(memory.x), true},
-                      {reinterpret_cast<uint8_t*>(memory.y), kShortCount * sizeof(float), !isView}};
+    launch.tensors = {{"x", reinterpret_cast<uint8_t*>(memory.x), sizeof(memory.x), true},
+                      {"y", reinterpret_cast<uint8_t*>(memory.y), kShortCount * sizeof(float), !isView}};
     const auto report = ascendstep::sim::Run(launch);
     return report ? *report : "passed" + remarks.Text();
 }
@@ -193,7 +193,7 @@ TEST(CoresMaySetTheSameValuesIfTheyAgreeOnTheWholeLine) {
 TEST(RawStoresOfTwoCoresMayNotShareALine) {
     const auto kernel = [](Bench& k, bool faulty) { Raw(k.y)[k.core * (faulty ? 15 : 16)] = 1.0f; };
     CHECK_EQ(Verdict(kernel, false, 2), "passed");
-    CheckWrong(Verdict(kernel, true, 2), "core-race", "test: a raw pointer writes to a 64-byte line");
+    CheckWrong(Verdict(kernel, true, 2), "core-race", "test: a raw pointer to y writes to a 64-byte line");
     const TemporaryFile file("test: core-race: it is a test");
     const Variable waivers("ASCENDSTEP_WAIVERS", file.path);
     CHECK_CONTAINS(Verdict(kernel, true, 2), "waived: core-race");
@@ -218,12 +218,12 @@ TEST(ARawStoreMustBeFlushedBeforeOthersReadIt) {
         CHECK_EQ(k.workspace.GetValue((1 - k.core) * 16), 3.0f);
     };
     CHECK_EQ(Verdict(kernel, false, 2), "passed");
-    CheckWrong(Verdict(kernel, true, 2), "scalar-cache", "a raw pointer on core 1 left that value");
+    CheckWrong(Verdict(kernel, true, 2), "scalar-cache", "a raw pointer to the workspace on core 1 left that value");
 }
 
 TEST(ARawStoreMustStayInItsTensor) {
     const auto kernel = [](Bench& k, bool faulty) { Raw(k.y)[kShortCount - 1 + faulty] = 1.0f; };
     CHECK_EQ(Verdict(kernel, false, 1, true), "passed");
-    CheckWrong(Verdict(kernel, true, 1, true), "out-of-bounds", "a raw pointer writes");
+    CheckWrong(Verdict(kernel, true, 1, true), "out-of-bounds", "a raw pointer to y writes");
     CheckTolerated(Verdict(kernel, true), "in the padding");
 }
