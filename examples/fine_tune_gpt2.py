@@ -1,4 +1,4 @@
-"""Fine-tunes a pretrained GPT-2 with ascendstep's AdamW, in float32 and in bfloat16, beside torch.optim.AdamW.
+"""Fine-tunes a pretrained GPT-2 with ascendstep's AdamW, in float32, bfloat16 and compact, beside torch.optim.AdamW.
 
 pip install transformers
 python examples/fine_tune_gpt2.py
@@ -27,6 +27,7 @@ RUNS = {
     "torch float32": (torch.float32, torch.optim.AdamW, {}),
     "ours float32": (torch.float32, AdamW, {"max_grad_norm": MAX_GRAD_NORM}),
     "ours bfloat16": (torch.bfloat16, AdamW, {"max_grad_norm": MAX_GRAD_NORM}),
+    "ours compact": (torch.bfloat16, AdamW, {"max_grad_norm": MAX_GRAD_NORM, "compact": True}),
 }
 
 
@@ -50,7 +51,7 @@ def load_batches(options: argparse.Namespace) -> tuple[torch.Tensor, torch.Tenso
     if len(tokens) < 10 * options.context:
         raise SystemExit(f"The text has {len(tokens)} tokens, but needs at least {10 * options.context}")
     windows = tokens.unfold(0, options.context, options.context)
-    generator = torch.Generator().manual_seed(0)
+    generator = torch.Generator().manual_seed(options.seed)
 
     def draw(rows: torch.Tensor, count: int) -> torch.Tensor:
         return rows[torch.randint(len(rows), (count, options.batch), generator=generator)]
@@ -103,14 +104,18 @@ def main() -> None:
     parser.add_argument("--context", type=int, default=32)
     parser.add_argument("--validation-batches", type=int, default=2)
     parser.add_argument("--lr", type=float, default=5e-5)
+    parser.add_argument("--seed", type=int, default=0, help="draws the training and validation batches")
+    parser.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS), help="default: all")
     options = parser.parse_args()
 
     batches = load_batches(options)
-    losses = {name: run(name, options, *batches) for name in RUNS}
+    losses = {name: run(name, options, *batches) for name in options.runs}
     labels = ["validation before", *(f"step {step + 1}" for step in range(options.steps)), "validation after"]
     print(f"{'loss':18}" + "".join(f"{name:>16}" for name in losses))
     for label, *row in zip(labels, *losses.values(), strict=True):
         print(f"{label:18}" + "".join(f"{loss:16.5f}" for loss in row))
+    if not {"ours float32", "torch float32"} <= losses.keys():
+        return
     gap = (torch.tensor(losses["ours float32"]) - torch.tensor(losses["torch float32"])).abs().max().item()
     print(f"largest difference in float32: {gap:.1e}")
     if not gap <= TOLERANCE:

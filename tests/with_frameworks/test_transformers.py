@@ -35,9 +35,10 @@ def test_pretrained_gpt2_follows_pytorch_and_learns(monkeypatch, capsys):
     example["main"]()
     table = capsys.readouterr().out
     print(table)
-    rows = [line.split()[-4:] for line in table.splitlines() if line.startswith(("step", "validation"))]
-    theirs32, ours32, ours16, theirs16 = ([float(loss) for loss in column] for column in zip(*rows, strict=True))
+    rows = [line.split()[-5:] for line in table.splitlines() if line.startswith(("step", "validation"))]
+    theirs32, ours32, ours16, compact, theirs16 = (list(map(float, column)) for column in zip(*rows, strict=True))
     assert ours32 == pytest.approx(theirs32, abs=1e-3)
     # GPT-2's logits are near -100, where bfloat16 has steps of 0.5, so the last bit of a weight shows in the loss.
     assert ours16 == pytest.approx(theirs16, rel=0.03)
-    assert ours32[-1] < ours32[0] and ours16[-1] < ours16[0]
+    assert compact == pytest.approx(theirs16, rel=0.03)
+    assert all(losses[-1] < losses[0] for losses in (ours32, ours16, compact))
