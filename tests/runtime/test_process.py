@@ -63,6 +63,24 @@ for _ in range(8):
     print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 
+COLLECTED_WHILE_CFFI_PARSES = """
+import gc, signal, ascendstep
+from ascendstep.runtime.binding import ffi
+gc.disable()
+stream = ascendstep.Stream("cpu")
+count = stream.device.library.ascendstepLiveObjects
+before = count()
+other = ascendstep.Stream("cpu")
+garbage = [other, other.empty(4), other.record()]
+garbage.append(garbage)
+del other, garbage
+made = count() - before
+signal.alarm(20)
+with ffi._lock:
+    gc.collect()
+print(made, count() - before)
+"""
+
 
 def run(code, *arguments):
     environment = {name: value for name, value in os.environ.items() if name != "ASCENDSTEP_BLAS"}
@@ -77,6 +95,10 @@ def test_a_child_works_whatever_its_parents_threads_were_doing():
 def test_shampoo_without_memory_raises_and_works_once_there_is_some():
     lines = run(NO_ROOM, "cpu").splitlines()
     assert (lines[0], lines[-1]) == ("no room", "stepped")
+
+
+def test_finalizers_run_while_cffi_holds_its_lock():
+    assert run(COLLECTED_WHILE_CFFI_PARSES).split() == ["3", "0"]
 
 
 def test_dead_results_are_freed_while_nobody_waits():

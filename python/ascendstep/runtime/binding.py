@@ -49,14 +49,15 @@ class Library:
             self._handles = [ffi.dlopen(str(file), self._flags) for file in files]
         except OSError as error:
             raise DeviceError(str(error)) from error
+        # Looking a name up takes cffi's lock, so a finalizer that interrupted cffi to do so would wait for ever.
+        for handle in reversed(self._handles):
+            for name in dir(handle):
+                if (function := getattr(handle, name, None)) is not None:
+                    setattr(self, name, function)
         if hasattr(self, "ascendstepSetBlasPath") and (blas := paths.find_blas()):
             self.ascendstepSetBlasPath(os.fsencode(blas))
 
     def __getattr__(self, name: str) -> Any:
-        for handle in self._handles:
-            if (function := getattr(handle, name, None)) is not None:
-                setattr(self, name, function)
-                return function
         raise AttributeError(f"{name} is in none of {', '.join(map(str, self.files))}")
 
     def function(self, name: str, parameters: Sequence[str]) -> Any:
