@@ -134,6 +134,22 @@ def test_a_group_without_muon_takes_adam_w_under_the_same_norm(device):
     torch.testing.assert_close(actual[:2], expected[:2], rtol=0, atol=1e-6)
 
 
+def test_a_group_that_leaves_muon_starts_adam_w_afresh():
+    (actual,) = parameters(shapes=[(6, 6)])
+    optimizer = Muon([actual])
+    train(optimizer, range(3))
+    expected = torch.nn.Parameter(actual.detach().clone())
+    optimizer.param_groups[0]["use_muon"] = False
+    train(optimizer, [3])
+    train(AdamW([expected], eps=1e-7, weight_decay=0.1), [3])
+    assert_same(actual, expected)
+
+
+def test_a_group_cannot_be_compact():
+    with pytest.raises(ArgumentError, match="only AdamW itself keeps compact state"):
+        Muon([{"params": parameters(), "use_muon": False, "compact": True}])
+
+
 def test_a_stack_is_its_matrices_and_a_convolution_is_one(device):
     grad = parameters(shapes=[(3, 2, 9, 5)])[0].detach()
     apart = torch.stack([first_update(Muon, matrix) for matrix in grad.flatten(0, 1)])

@@ -533,6 +533,16 @@ def test_one_ranks_norm_is_not_taken_for_that_of_an_fsdp1_model():
         train(AdamW(params, max_grad_norm=1), [0])
 
 
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ELEMENTWISE])
+def test_an_optimizer_of_matrices_refuses_fsdp1_from_the_start(kind):
+    from torch.distributed.fsdp._common_utils import _set_fsdp_flattened
+
+    params = parameters()
+    _set_fsdp_flattened(params[1])
+    with pytest.raises(ValueError, match=f"^{kind}: .* FSDP1's flat pieces, .* Use FSDP2"):
+        ours(kind, params)
+
+
 @pytest.mark.parametrize("size", [0, 1e-12, 1e14, 1e30])
 def test_the_reported_norm_does_not_overflow(size):
     (param,) = parameters(shapes=[(2,)])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ascendstep.errors import PARAM_INVALID, ArgumentError
 from ascendstep.launch.arguments import as_bool, as_int64, as_list
@@ -45,6 +45,8 @@ class MuonRule(Rule):
         ):
             if options[name] not in choices:
                 raise ArgumentError(f"{name} is {options[name]!r}, but must be one of {choices}", PARAM_INVALID)
+        if options.get("compact"):
+            raise ArgumentError("compact is True, but only AdamW itself keeps compact state", PARAM_INVALID)
         _ADAM_W.check({**_ADAM_W_DEFAULTS, **options})
 
     def slots(self, options: Options, shape: Shape) -> Mapping[str, Slot]:
@@ -62,6 +64,10 @@ class MuonRule(Rule):
                 PARAM_INVALID,
             )
         return _STATE
+
+    def first_values(self, new: Collection[str], present: Collection[str]) -> Mapping[str, float]:
+        # A parameter may change from Muon to AdamW, whose bias corrections count from the start of its moments.
+        return {"step": 0} if "exp_avg" in new else {}
 
     def stages(self, batches: Sequence[Batch]) -> Iterator[Launch]:
         matrices = [batch for batch in batches if _MOMENTUM in batch.state]

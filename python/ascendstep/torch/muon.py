@@ -12,7 +12,7 @@ from ascendstep.optim._muon import MuonRule
 from ascendstep.optim._rule import Rule, Slot
 from ascendstep.runtime.device import Device
 from ascendstep.torch.optimizer import FusedOptimizer, Group
-from ascendstep.torch.owners import Owners, check_lendable, sharing_group
+from ascendstep.torch.owners import Owners, check_lendable, refuse_fsdp1_piece, sharing_group
 from ascendstep.torch.partition import TorchBatch
 
 Triple = tuple[float, float, float]
@@ -57,7 +57,7 @@ class Muon(FusedOptimizer):
         device: Device | str | None = None,
     ) -> None:
         with error_context("Muon"):
-            self._sharing_group = sharing_group("share_matrices", share_matrices)
+            self._sharing_group = sharing_group("share_matrices", share_matrices, process_group)
         defaults = {
             "lr": lr,
             "weight_decay": weight_decay,
@@ -72,9 +72,6 @@ class Muon(FusedOptimizer):
             "maximize": maximize,
         }
         super().__init__(params, defaults, max_grad_norm, device, process_group)
-        if self._ranks is not None and self._sharing_group is not None:
-            with error_context("Muon"):
-                self._ranks.check_apart(self._sharing_group, "share_matrices")
 
     def __getstate__(self) -> dict[str, Any]:
         # A process group cannot be copied.
@@ -85,6 +82,7 @@ class Muon(FusedOptimizer):
         self._owners = Owners()
 
     def _layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
+        refuse_fsdp1_piece(param)
         layout = super()._layout(group, param)
         if "momentum_buffer" in layout:
             check_lendable(param)

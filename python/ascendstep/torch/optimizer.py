@@ -32,6 +32,7 @@ from ascendstep.torch.partition import Partition, TorchBatch, check_parameter
 from ascendstep.torch.placement import device_for
 from ascendstep.torch.ranks import Ranks, check_replicas, replicas_of
 from ascendstep.torch.sharding import (
+    NEEDS_WHOLE_MATRICES,
     Sharding,
     are_pieces,
     enclosing_zero,
@@ -212,8 +213,7 @@ class FusedOptimizer(torch.optim.Optimizer):
         spans_pieces = self._ranks is not None and any(map(is_fsdp1_piece, params))
         if are_pieces(params, self._given) and (self._rule.needs_whole_parameters or not spans_pieces):
             problem = (
-                "this optimizer needs whole matrices. Use DistributedDataParallel, with ZeroRedundancyOptimizer to "
-                "divide the state"
+                NEEDS_WHOLE_MATRICES
                 if self._rule.needs_whole_parameters
                 else "max_grad_norm needs all gradients at once. Leave it out, and let the wrapper clip: DeepSpeed "
                 "has the setting gradient_clipping, and an FSDP1 model has clip_grad_norm_. Under FSDP1 you may "

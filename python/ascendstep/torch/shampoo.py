@@ -18,7 +18,7 @@ from ascendstep.optim._sides import SIDES, fallbacks_in
 from ascendstep.optim._stages import ShampooRule, due_flags, skip_flag
 from ascendstep.runtime.device import Device
 from ascendstep.torch.optimizer import FusedOptimizer, Group
-from ascendstep.torch.owners import Owners, check_lendable, sharing_group
+from ascendstep.torch.owners import Owners, check_lendable, refuse_fsdp1_piece, sharing_group
 from ascendstep.torch.partition import TorchBatch
 from ascendstep.torch.root_sharing import RootSharing
 
@@ -70,7 +70,7 @@ class Shampoo(FusedOptimizer):
         device: Device | str | None = None,
     ) -> None:
         with error_context("Shampoo"):
-            self._share_roots = sharing_group("share_roots", share_roots)
+            self._share_roots = sharing_group("share_roots", share_roots, process_group)
         defaults: Group = {
             "lr": lr,
             "momentum": momentum,
@@ -88,9 +88,6 @@ class Shampoo(FusedOptimizer):
         }
         self._left_to_default = [name for name in ("lr", "eps", "diagonal_threshold") if defaults[name] is None]
         super().__init__(params, defaults | self._defaults_for(defaults), max_grad_norm, device, process_group)
-        if self._ranks is not None and isinstance(share_roots, torch.distributed.ProcessGroup):
-            with error_context("Shampoo"):
-                self._ranks.check_apart(share_roots, "share_roots")
 
     @property
     def last_step(self) -> StepReport | None:
@@ -156,6 +153,7 @@ class Shampoo(FusedOptimizer):
                 )
 
     def _layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
+        refuse_fsdp1_piece(param)
         check_lendable(param, rows_only=True)
         return super()._layout(group, param)
 
