@@ -3,6 +3,10 @@
 #include <cmath>
 #include <limits>
 
+#if defined(__F16C__)
+#include <immintrin.h>
+#endif
+
 #include "arithmetic.h"
 
 namespace ascendstep::aicore {
@@ -57,6 +61,29 @@ To Converted(From from, RoundMode mode) {
     }
 }
 
+// Converts all but a tail, where the CPU has an instruction that compilers do not use in loops. Returns how many.
+template <typename From, typename To>
+size_t CastInHardware(To*, const From*, size_t) {
+    return 0;
+}
+
+#if defined(__F16C__)
+size_t CastInHardware(float* dst, const half* src, size_t count) {
+    for (size_t i = 0; i + 8 <= count; i += 8) {
+        _mm256_storeu_ps(dst + i, _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(src + i))));
+    }
+    return count / 8 * 8;
+}
+
+size_t CastInHardware(half* dst, const float* src, size_t count) {
+    for (size_t i = 0; i + 8 <= count; i += 8) {
+        const __m128i halves = _mm256_cvtps_ph(_mm256_loadu_ps(src + i), _MM_FROUND_TO_NEAREST_INT);
+        _mm_storeu_si128(reinterpret_cast<__m128i*>(dst + i), halves);
+    }
+    return count / 8 * 8;
+}
+#endif
+
 template <typename From, typename To>
 void CastLoop(const Stretch& stretch) {
     To* dst = reinterpret_cast<To*>(stretch.dst);
@@ -69,8 +96,9 @@ void CastLoop(const Stretch& stretch) {
         return;
     } else if constexpr (!std::is_integral_v<To> && !std::is_same_v<To, From>) {
         if (mode == RoundMode::CAST_NONE || mode == RoundMode::CAST_RINT) {
+            const size_t done = CastInHardware(dst, src, count);
 #pragma omp simd
-            for (size_t i = 0; i < count; ++i) dst[i] = static_cast<To>(Widen(src[i]));
+            for (size_t i = done; i < count; ++i) dst[i] = static_cast<To>(Widen(src[i]));
             return;
         }
     }

@@ -61,6 +61,10 @@ Matrix AsFactor(const MatmulObject& object, const Matrix& matrix, ScratchSlot sc
     return rounded;
 }
 
+bool AreTheSame(const Matrix& a, const Matrix& b) {
+    return a.Row(0) == b.Row(0) && a.type == b.type && a.rows == b.rows && a.columns == b.columns && a.pitch == b.pitch;
+}
+
 }  // namespace
 
 Product::Product(const MatmulObject& of, uint8_t atomic)
@@ -74,7 +78,8 @@ Product::Product(const MatmulObject& of, uint8_t atomic)
 
 void Product::Compute() const {
     const Matrix left = AsFactor(object, a, kScratchA);
-    const Matrix right = AsFactor(object, b, kScratchB);
+    // BLAS knows a symmetric product by its factors' one address.
+    const Matrix right = AreTheSame(a, b) ? left : AsFactor(object, b, kScratchB);
     const bool isDirect = c.type == Type::kFloat && !combine && !bias;
     const Matrix sums = isDirect ? c : DenseFloats(kScratchC, c.rows, c.columns);
     ascendstepSgemm(object.a.isTransposed, object.b.isTransposed, object.m, object.n, object.k, FloatsOf(left),

@@ -1,19 +1,20 @@
 """Shampoo's defaults, on one seed of the comparison that the manual reports."""
 
-import runpy
+import importlib
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 
 @pytest.fixture(scope="module")
 def example():
-    return SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "examples/compare_optimizers.py")))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(Path(__file__).parents[2] / "examples")
+        return importlib.import_module("compare_optimizers")
 
 
 def cnn_loss(example, make, rate=None):
-    return example.train(example.Digits(), make, rate, steps=200, seed=0).held_out_loss
+    return example.train(example.Digits(), make, rate, steps=200, seed=0)[-1].held_out_loss
 
 
 def test_without_arguments_shampoo_learns_about_as_well_as_adam_w(example):
@@ -30,6 +31,6 @@ def test_grafted_shampoo_beats_a_tuned_adam_w(example):
 
 @pytest.mark.parametrize("wanted", [0.00125, 0.02, 0.32])
 def test_the_search_ends_between_two_worse_rates(example, wanted):
-    best, tried = example.search(lambda rate: [example.Run(rate / wanted + wanted / rate, 0)])
+    best, tried = example.search(lambda rate: [[example.Point(1, 0, rate / wanted + wanted / rate)]])
     assert best == wanted
     assert {wanted / 2, wanted * 2} <= tried.keys()

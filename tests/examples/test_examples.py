@@ -19,11 +19,13 @@ def test_digits_reach_95_percent(device, optimizer):
     assert float(re.search(r"held-out accuracy .*: ([\d.]+)%", output)[1]) >= 95
 
 
-def test_the_comparison_reports_every_optimizer():
+def test_the_comparison_reports_every_optimizer(tmp_path):
     command = [EXAMPLES / "compare_optimizers.py", "--task", "cnn", "--steps", "3", "--seeds", "1"]
+    command += ["--plot", tmp_path / "losses.png"]
     losses = re.findall(r"loss ([\d.]+)", output_of(sys.executable, *command))
     # Three steps leave each of them near chance, which is log(10).
-    assert list(map(float, losses)) == pytest.approx([2.3] * 4, abs=0.1)
+    assert list(map(float, losses)) == pytest.approx([2.3] * 6, abs=0.1)
+    assert (tmp_path / "losses.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_a_client_written_for_cann_builds_and_runs(tmp_path):

@@ -31,6 +31,11 @@ def ours(kind, params, **options):
     return getattr(ascendstep.torch, kind)(params, **{"lr": 0.01, **KINDS[kind], **options})
 
 
+def plain(kind, params, **options):
+    """With the default options, except those without which Muon takes only matrices."""
+    return getattr(ascendstep.torch, kind)(params, **(KINDS[kind] if kind == "Muon" else {}), **options)
+
+
 def theirs(kind, params, **options):
     """Returns PyTorch's optimizer. If there is none, ours stands in, and keeps nothing but its state between steps."""
     if kind in IN_PYTORCH:

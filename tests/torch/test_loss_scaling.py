@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import ascendstep.torch
-from torch_steps import IN_PYTORCH, KINDS, assert_same, give_gradients, parameters
+from torch_steps import IN_PYTORCH, KINDS, assert_same, give_gradients, parameters, plain
 
 each_optimizer = pytest.mark.parametrize("kind", KINDS)
 
@@ -15,7 +15,7 @@ def test_an_overflow_does_not_call_step(kind, dtype):
     """That is how Accelerate knows to hold the schedule back."""
     params = parameters([dtype], [(3, 4)])
     frozen = torch.nn.Parameter(torch.ones(2, dtype=torch.float16), requires_grad=False)
-    optimizer, scaler = getattr(ascendstep.torch, kind)([*params, frozen]), torch.amp.GradScaler("cpu")
+    optimizer, scaler = plain(kind, [*params, frozen]), torch.amp.GradScaler("cpu")
     stepped = []
     optimizer.register_step_pre_hook(lambda *_: stepped.append(step))
     for step, factor in enumerate([1, torch.inf, 1]):
@@ -50,7 +50,7 @@ def test_a_model_that_becomes_float16_later_still_takes_a_scaler(kind):
 @each_optimizer
 def test_the_norm_is_not_finite_after_a_step_that_the_scaler_skipped(kind):
     (param,) = parameters(shapes=[(4,)])
-    optimizer, scaler = getattr(ascendstep.torch, kind)([param], max_grad_norm=1), torch.amp.GradScaler("cpu")
+    optimizer, scaler = plain(kind, [param], max_grad_norm=1), torch.amp.GradScaler("cpu")
     norms = []
     for factor in (torch.inf, 1, torch.inf):
         param.grad = scaler.scale(torch.full((4,), float(factor)))

@@ -5,13 +5,13 @@ import torch
 
 import ascendstep.torch
 from ascendstep import ArgumentError, ops
-from torch_steps import KINDS, assert_close, assert_same, give_gradients, parameters, train, unaligned
+from torch_steps import KINDS, assert_close, assert_same, give_gradients, parameters, plain, train, unaligned
 
 each_optimizer = pytest.mark.parametrize("kind", KINDS)
 
 
 def make(kind, params, **options):
-    return getattr(ascendstep.torch, kind)(params, lr=0.01, **options)
+    return plain(kind, params, lr=0.01, **options)
 
 
 def lazily_negated(tensor):
