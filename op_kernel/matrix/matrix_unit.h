@@ -9,8 +9,11 @@
 
 namespace ascendstep {
 
-// The argument allows rows that lie more than 65535 elements apart.
-inline constexpr MatmulConfig kMatrixConfig = GetMDLConfig(true);
+// It is a member, since CANN makes `inline` a macro that suits only functions.
+struct MatrixConfig {
+    // The argument allows rows that lie more than 65535 elements apart.
+    static constexpr MatmulConfig kValue = GetMDLConfig(true);
+};
 
 // A type must allow transposition for SetTensorA and SetTensorB to be able to ask for it.
 template <typename T>
@@ -19,7 +22,7 @@ using SumType = AscendC::MatmulType<AscendC::TPosition::GM, CubeFormat::ND, floa
 
 // A kernel names its own as `MatrixUnit`, which its entry point registers.
 template <typename T>
-using MatrixUnitOf = AscendC::Matmul<FactorType<T>, FactorType<T>, SumType, SumType, kMatrixConfig>;
+using MatrixUnitOf = AscendC::Matmul<FactorType<T>, FactorType<T>, SumType, SumType, MatrixConfig::kValue>;
 
 // The parts of the workspace that MatrixNeeds asked for.
 struct MatrixWorkspace {

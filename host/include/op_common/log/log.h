@@ -59,6 +59,14 @@ auto GetOpInfo(const Context* context) -> decltype(context->GetNodeName()) {
 
 }  // namespace Ops::Base
 
+// Host code asks for the level before it builds a long message.
+enum { OP = 63 };
+#define DLOG_DEBUG 0x0
+#define DLOG_INFO 0x1
+#define DLOG_WARN 0x2
+#define DLOG_ERROR 0x3
+inline int32_t CheckLogLevel(int32_t, int32_t level) { return level == DLOG_ERROR || ascendstep::PrintsLog(); }
+
 #ifndef likely
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
