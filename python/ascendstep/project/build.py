@@ -152,7 +152,7 @@ class Project:
                 return True
             if absent and not is_whole:
                 return False
-            source = compiler.write_file(self._cache / "host/absent.cpp", _ABSENT)
+            source = compiler.write_file(compiler.cache_folder() / "precompiled/absent.cpp", _ABSENT)
             arguments.append(compiler.compile_file(source, ["-c"], source.with_suffix(".o")).file)
             arguments += [f"-Wl,--defsym={symbol}=ascendstepAbsent" for symbol in absent]
         compiler.run_compiler(arguments, library, "the host code does not link")
