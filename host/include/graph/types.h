@@ -25,6 +25,7 @@ inline constexpr int64_t UNKNOWN_DIM_NUM = -2;
 #define ASCENDSTEP_FORMATS(X)                                                                                       \
     X(FORMAT_NCHW, 0) X(FORMAT_NHWC, 1) X(FORMAT_ND, 2) X(FORMAT_NC1HWC0, 3) X(FORMAT_FRACTAL_Z, 4)                 \
     X(FORMAT_NC1HWC0_C04, 12) X(FORMAT_FRACTAL_Z_C04, 13) X(FORMAT_CHWN, 14) X(FORMAT_HWCN, 16)                     \
+    X(FORMAT_C1HWNCoC0, 25)                                                                                         \
     X(FORMAT_NDHWC, 27) X(FORMAT_FRACTAL_NZ, 29) X(FORMAT_NCDHW, 30) X(FORMAT_DHWCN, 31) X(FORMAT_NDC1HWC0, 32)     \
     X(FORMAT_FRACTAL_Z_3D, 33) X(FORMAT_NC, 35) X(FORMAT_DHWNC, 36) X(FORMAT_FRACTAL_ZN_LSTM, 38)                   \
     X(FORMAT_RESERVED, 40) X(FORMAT_ALL, 41) X(FORMAT_NULL, 42) X(FORMAT_ND_RNN_BIAS, 43)                           \
