@@ -91,12 +91,22 @@ void ExclusiveOr(Routine& routine, const Operand& dst, const Operand& a, const O
     routine.Apply(Op::kAnd, dst, dst, notBoth);
 }
 
+// CANN's logarithms are one Ln and at most one Muls, each of which works in place.
+InPlace InPlaceOf(Op op) { return op == Op::kLog ? InPlace::kTolerated : InPlace::kWrong; }
+
+InPlace InPlaceOf(Recipe recipe) {
+    if (recipe == Recipe::kLog2 || recipe == Recipe::kLog10) return InPlace::kTolerated;
+    const bool isDocumented = recipe == Recipe::kRound || recipe == Recipe::kTrunc || recipe == Recipe::kGelu ||
+                              recipe == Recipe::kFasterGelu;
+    return isDocumented ? InPlace::kAllowed : InPlace::kWrong;
+}
+
 }  // namespace
 
 void ComputeRoutine(const Site& site, Op op, uint32_t count, const Operand& dst, const Source& src0, const Source& src1,
                     const Scratch& scratch) {
     const uint64_t bytes = uint64_t{count} * dst.bytes;
-    Routine routine(site, scratch, {{"dst", dst.place, bytes}}, SpansOf(src0, src1, bytes));
+    Routine routine(site, scratch, {{"dst", dst.place, bytes}}, SpansOf(src0, src1, bytes), InPlaceOf(op));
     routine.count = count;
     const auto tensorOf = [&](const Source& source) {
         if (source.kind == Source::kTensor) return dst.At(source.place);
@@ -111,11 +121,8 @@ void ComputeRoutine(const Site& site, Op op, uint32_t count, const Operand& dst,
 
 void ComputeRoutine(const Site& site, Recipe recipe, uint32_t count, const Operand& dst, const Source& src0,
                     const Source& src1, const Scratch& scratch, float factor) {
-    // CANN's documents allow it for these only.
-    const bool mayWorkInPlace = recipe == Recipe::kRound || recipe == Recipe::kTrunc || recipe == Recipe::kGelu ||
-                                recipe == Recipe::kFasterGelu;
     const uint64_t bytes = uint64_t{count} * dst.bytes;
-    Routine routine(site, scratch, {{"dst", dst.place, bytes}}, SpansOf(src0, src1, bytes), mayWorkInPlace);
+    Routine routine(site, scratch, {{"dst", dst.place, bytes}}, SpansOf(src0, src1, bytes), InPlaceOf(recipe));
     routine.count = count;
     if (recipe == Recipe::kXor) return ExclusiveOr(routine, dst, dst.At(src0.place), dst.At(src1.place));
     const Operand a = AsFloats(routine, dst.At(src0.place));

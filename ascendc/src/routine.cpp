@@ -5,6 +5,17 @@
 #include "runs.h"
 
 namespace ascendstep::aicore {
+
+static void CheckOverlap(const Site& site, InPlace inPlace, bool isExact) {
+    const char* const fix = "write to another buffer";
+    if (inPlace == InPlace::kWrong) {
+        Report(Severity::kWrong, {rule::kOverlap, site, {"is a library routine, and cannot work in place"}, {fix}});
+    } else if (!isExact) {
+        Report(Severity::kWrong, PartialOverlap(site, "a source"));
+    } else if (inPlace == InPlace::kTolerated) {
+        Report(Severity::kTolerated, {rule::kOverlap, site, {"works in place, which CANN's documents forbid"}, {fix}});
+    }
+}
 namespace {
 
 const char* InstructionName(Op op) {
@@ -23,7 +34,7 @@ uint64_t ScalarBits(Type type, double value) {
 }
 
 Routine::Routine(const Site& site, const Scratch& scratch, const std::vector<Span>& results,
-                 const std::vector<Span>& sources, bool mayWorkInPlace)
+                 const std::vector<Span>& sources, InPlace inPlace)
     : core_(Core::Current()), site_(site) {
     Instruction whole(core_, site, PIPE_V);
     std::vector<Range> operands;
@@ -35,11 +46,7 @@ Routine::Routine(const Site& site, const Scratch& scratch, const std::vector<Spa
         whole.RequireAligned(span.name, span.place.address);
         const Range result = whole.Touch(Mode::kWrite, span.name, span.place, 0, span.bytes);
         for (const Range& operand : operands) {
-            if (!result.Overlaps(operand) || (mayWorkInPlace && result.begin == operand.begin)) continue;
-            Report(Severity::kWrong,
-                   mayWorkInPlace ? PartialOverlap(site, "a source")
-                                  : Violation(rule::kOverlap, site, {"is a library routine, and cannot work in place"},
-                                              {"write to another buffer"}));
+            if (result.Overlaps(operand)) CheckOverlap(site, inPlace, result.begin == operand.begin);
         }
         operands.push_back(result);
     }

@@ -9,6 +9,9 @@ namespace ascendstep::aicore {
 
 uint64_t ScalarBits(Type type, double value);
 
+// Whether a result may take a source's place. It is tolerated where CANN's documents forbid it and its code allows it.
+enum class InPlace { kWrong, kTolerated, kAllowed };
+
 class Routine {
 public:
     // One of the kernel's tensors, and how many of its bytes the routine spans.
@@ -20,7 +23,7 @@ public:
 
     // Checks the call as a whole, so that the barriers inside cannot hide a race with what came before.
     Routine(const Site& site, const Scratch& scratch, const std::vector<Span>& results,
-            const std::vector<Span>& sources, bool mayWorkInPlace = false);
+            const std::vector<Span>& sources, InPlace inPlace = InPlace::kWrong);
     Routine(const Routine&) = delete;
     ~Routine();
 

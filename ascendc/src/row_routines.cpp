@@ -70,7 +70,7 @@ void AccumulateAxis(const Site& site, bool isLastAxis, const Operand& dst, const
     std::vector<Routine::Span> results{{"dst", dst.place, bytes}};
     if (lastRow.kind == Source::kTensor)
         results.push_back({"lastRow", lastRow.place, uint64_t{layout.pitch} * dst.bytes});
-    Routine routine(site, scratch, results, {{"src", src, bytes}}, true);
+    Routine routine(site, scratch, results, {{"src", src, bytes}}, InPlace::kAllowed);
     const Operand sums = routine.Floats(layout.columns), values = routine.Floats(layout.columns);
     routine.count = layout.columns;
     routine.Fill(sums, 0);
@@ -121,7 +121,7 @@ void DifferentiateSoftMax(const Site& site, bool isFront, const Operand& dst, co
                           const RowLayout& layout, const Scratch& scratch) {
     const uint64_t bytes = CheckedBytes(site, layout, dst.bytes);
     Routine routine(site, scratch, {{"dst", dst.place, isFront ? layout.rows * kBlockBytes : bytes}},
-                    {{"grad", grad, bytes}, {"src", src, bytes}}, true);
+                    {{"grad", grad, bytes}, {"src", src, bytes}}, InPlace::kAllowed);
     const Operand grads = routine.Floats(layout.pitch), values = routine.Floats(layout.pitch),
                   products = routine.Floats(layout.pitch);
     const Operand block = routine.Floats(Routine::kSpreadFloats);

@@ -141,6 +141,19 @@ def test_a_key_behind_a_name_is_checked_as_the_kernel_runs(project):
         scale_add(project)
 
 
+def test_a_report_names_the_header_of_a_repository_s_other_operator(tmp_path):
+    operator, header = shutil.copytree(EXAMPLE, tmp_path / "math/scale_add"), tmp_path / "norm/base/op_kernel/base.h"
+    for folder in (tmp_path / "cmake", tmp_path / "common/inc", header.parent):
+        folder.mkdir(parents=True)
+    host = (operator / "op_host/scale_add.cpp").rename(operator / "op_host/scale_add_def.cpp")
+    host.write_text('#include "lib/math/sin_tiling.h"\n' + host.read_text())
+    header.write_text("inline void Stop() { AscendC::Trap(); }")
+    edit(operator / "op_kernel/scale_add.cpp", "using namespace", '#include "../base/base.h"\nusing namespace')
+    edit(operator / "op_kernel/scale_add.cpp", "    TPipe pipe;", "    Stop();\n    TPipe pipe;")
+    with pytest.raises(ascendstep.KernelError, match=re.escape(f"{header}:1: Trap")):
+        scale_add(operator)
+
+
 def test_mistakes_in_a_call_are_named(project, tmp_path):
     with pytest.raises(ascendstep.ArgumentError, match="it has no op_host/"):
         aclnn.bind("aclnnScaleAdd", project=tmp_path)

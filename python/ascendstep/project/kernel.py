@@ -26,8 +26,7 @@ def build_kernel(
 ) -> Path:
     """Returns the library of this variant. Without a key, that is the first that the kernel names."""
     options, header = layout.kernel_options(definition), precompiled_header()
-    includes = [f"-I{folder}" for folder in (layout.kernels, *_neighbourhood(layout, cache / "neighbours"))]
-    flags = [*_FLAGS, *includes, *options.flags]
+    flags = [*_FLAGS, f"-I{layout.kernels}", *_neighbourhood(layout, cache / "neighbours"), *options.flags]
 
     folder = cache / "kernels" / f"{definition.type}-{combination}"
     probe = compiler.write_file(folder / "entry.cpp", probe_source(definition, combination, options.file))
@@ -53,18 +52,23 @@ def build_kernel(
     return library
 
 
-def _neighbourhood(layout: Layout, folder: Path) -> list[Path]:
-    """Returns include folders from which ../NAME/ and ../../NAME/ lead to the kernels of the repository's NAME."""
+def _neighbourhood(layout: Layout, folder: Path) -> list[str]:
+    """Returns the flags with which ../NAME/ and ../../NAME/ lead to the kernels of the repository's NAME."""
     if layout.repository is None:
         return []
-    deepest = folder / "-/-/-"
+    neighbours, starts = layout.neighbours(), {"../" * depth: folder / ("-/" * depth) for depth in (1, 2, 3)}
     with compiler.locked(folder):
-        deepest.mkdir(parents=True, exist_ok=True)
-        for name, target in layout.neighbours().items():
+        for start in starts.values():
+            start.mkdir(parents=True, exist_ok=True)
+        for name, target in neighbours.items():
             if (folder / name).resolve() != target.resolve():
                 (folder / name).unlink(missing_ok=True)
                 (folder / name).symlink_to(target)
-    return [deepest.parent.parent, deepest.parent, deepest, common_headers(layout.repository)]
+    flags = [f"-I{start}" for start in (*starts.values(), common_headers(layout.repository))]
+    # A report names the user's file, and not the link to it in the cache.
+    for up, start in starts.items():
+        flags += [f"-fmacro-prefix-map={start}/{up}{name}/={target}/" for name, target in neighbours.items()]
+    return flags
 
 
 def main() -> None:

@@ -135,6 +135,18 @@ TEST(ATailIsToleratedOnlyInPadding) {
     CheckWrong(Verdict(StoreWholeBlocks, false), "out-of-bounds", "in the padding");
 }
 
+TEST(ALogarithmIsToleratedInPlace) {
+    const auto natural = [](Bench& k, bool faulty) { Log(k.a, faulty ? k.a[8] : k.a, 16); };
+    CheckTolerated(Verdict(natural, false), "Log works in place");
+    CheckWrong(Verdict(natural, true), "overlap");
+    const auto binary = [](Bench& k, bool) {
+        const auto x = k.Holding<float>({8});
+        Log2(x, x, 1);
+        CHECK_EQ(std::round(ValueAt(x, 0) * 1000), 3000.0f);
+    };
+    CheckTolerated(Verdict(binary, false), "Log2 works in place");
+}
+
 TEST(ACopyGoesOnPastItsAllocationWithoutTouchingIt) {
     const auto kernel = [](Bench& k, bool) {
         DataCopy(k.a, k.x[kCount - 8], 16);
