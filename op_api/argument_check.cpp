@@ -62,7 +62,7 @@ void ArgumentCheck::Present(const char* name, const void* pointer, const char* w
     throw BadArgument{ACLNN_ERR_PARAM_NULLPTR, std::string(name) + " is null, but is required" + when};
 }
 
-void ArgumentCheck::ItemsPresent(const Operand& operand) const {
+void ArgumentCheck::ItemsPresent(const TensorArgument& operand) const {
     if (!operand.IsList()) return;
     if (operand.Size() == 0 || operand.Size() > kMaxListLength) {
         Refuse(operand.Name() + " has " + to_string(operand.Size()) + " tensors, but must have 1 to " +
@@ -73,7 +73,7 @@ void ArgumentCheck::ItemsPresent(const Operand& operand) const {
     }
 }
 
-void ArgumentCheck::Layout(const Operand& operand, Access access) {
+void ArgumentCheck::Layout(const TensorArgument& operand, Access access) {
     for (size_t i = 0; i < operand.Size(); ++i) {
         const aclTensor* tensor = operand[i];
         const op::Shape& shape = tensor->GetViewShape();
@@ -112,7 +112,7 @@ void ArgumentCheck::Layout(const Operand& operand, Access access) {
     }
 }
 
-void ArgumentCheck::WithinStorage(const Operand& operand, size_t index) const {
+void ArgumentCheck::WithinStorage(const TensorArgument& operand, size_t index) const {
     const aclTensor* tensor = operand[index];
     const op::Shape& shape = tensor->GetViewShape();
     int64_t last = tensor->GetViewOffset();
@@ -133,7 +133,7 @@ void ArgumentCheck::WithinStorage(const Operand& operand, size_t index) const {
     }
 }
 
-void ArgumentCheck::Dtype(const Operand& operand, Dtypes allowed) const {
+void ArgumentCheck::Dtype(const TensorArgument& operand, Dtypes allowed) const {
     for (size_t i = 0; i < operand.Size(); ++i) {
         const aclDataType dtype = DtypeOf(operand[i]);
         if (std::find(allowed.begin(), allowed.end(), dtype) != allowed.end()) continue;
@@ -141,7 +141,7 @@ void ArgumentCheck::Dtype(const Operand& operand, Dtypes allowed) const {
     }
 }
 
-void ArgumentCheck::SameDtype(const Operand& operand, const Operand& leader) const {
+void ArgumentCheck::SameDtype(const TensorArgument& operand, const TensorArgument& leader) const {
     const aclDataType expected = DtypeOf(leader[0]);
     for (size_t i = 0; i < operand.Size(); ++i) {
         if (DtypeOf(operand[i]) == expected) continue;
@@ -151,11 +151,11 @@ void ArgumentCheck::SameDtype(const Operand& operand, const Operand& leader) con
     }
 }
 
-void ArgumentCheck::SameDtypeOrFloat32(const Operand& operand, const Operand& leader) const {
+void ArgumentCheck::SameDtypeOrFloat32(const TensorArgument& operand, const TensorArgument& leader) const {
     SameDtype(operand, !operand.IsAbsent() && DtypeOf(operand[0]) == ACL_FLOAT ? operand : leader);
 }
 
-void ArgumentCheck::SameShape(const Operand& operand, const Operand& model) const {
+void ArgumentCheck::SameShape(const TensorArgument& operand, const TensorArgument& model) const {
     if (operand.IsList()) OnePer(operand, model);
     for (size_t i = 0; i < operand.Size(); ++i) {
         if (HaveOneShape(operand[i], model[i])) continue;
@@ -164,7 +164,7 @@ void ArgumentCheck::SameShape(const Operand& operand, const Operand& model) cons
     }
 }
 
-void ArgumentCheck::Elements(const Operand& operand, int64_t elements) const {
+void ArgumentCheck::Elements(const TensorArgument& operand, int64_t elements) const {
     for (size_t i = 0; i < operand.Size(); ++i) {
         if (ElementsOf(operand[i]) == elements) continue;
         Refuse(operand.Name(i) + " has " + to_string(ElementsOf(operand[i])) + " elements, but must have " +
@@ -172,18 +172,18 @@ void ArgumentCheck::Elements(const Operand& operand, int64_t elements) const {
     }
 }
 
-void ArgumentCheck::OnePer(const Operand& operand, const Operand& list) const {
+void ArgumentCheck::OnePer(const TensorArgument& operand, const TensorArgument& list) const {
     if (operand.IsAbsent()) return;
     OnePer(operand.Name().c_str(), operand.IsList() ? operand.Size() : ElementsOf(operand[0]), list);
 }
 
-void ArgumentCheck::OnePer(const char* name, uint64_t length, const Operand& list) const {
+void ArgumentCheck::OnePer(const char* name, uint64_t length, const TensorArgument& list) const {
     if (length == list.Size()) return;
     Refuse(std::string(name) + " has " + to_string(length) + " items, but must have " + to_string(list.Size()) +
            ", one for each of " + list.Name());
 }
 
-void ArgumentCheck::PerGroupOf(const Operand& operand, const Operand& model) const {
+void ArgumentCheck::PerGroupOf(const TensorArgument& operand, const TensorArgument& model) const {
     if (operand.IsList()) OnePer(operand, model);
     for (size_t i = 0; i < operand.Size(); ++i) {
         const int64_t groups = (ElementsOf(model[i]) + kGroupLength - 1) / kGroupLength;
@@ -193,7 +193,8 @@ void ArgumentCheck::PerGroupOf(const Operand& operand, const Operand& model) con
     }
 }
 
-void ArgumentCheck::MaskOf(const Operand& mask, Access access, const char* maskedName, int64_t maskedElements) const {
+void ArgumentCheck::MaskOf(const TensorArgument& mask, Access access, const char* maskedName,
+                           int64_t maskedElements) const {
     const int64_t needed = (maskedElements + 127) / 128 * 16;
     const int64_t given = ElementsOf(mask[0]);
     if (given == needed || (given > needed && access == Access::kRead)) return;

@@ -8,8 +8,8 @@
 
 #include "aclnn/acl_meta.h"
 #include "aclnn/opdev/op_errno.h"
-#include "operand.h"
 #include "recent_error.h"
+#include "tensor_argument.h"
 
 namespace ascendstep {
 
@@ -29,24 +29,24 @@ public:
 
     void Present(const char* name, const void* pointer, const char* when = "") const;
     // No tensor of a list is null, and the list has a length that one launch can take.
-    void ItemsPresent(const Operand& operand) const;
+    void ItemsPresent(const TensorArgument& operand) const;
 
     // The descriptor makes sense and suits its use. The tensors are noted for NoOverlap.
-    void Layout(const Operand& operand, Access access);
-    void Dtype(const Operand& operand, Dtypes allowed) const;
-    void SameDtype(const Operand& operand, const Operand& leader) const;
+    void Layout(const TensorArgument& operand, Access access);
+    void Dtype(const TensorArgument& operand, Dtypes allowed) const;
+    void SameDtype(const TensorArgument& operand, const TensorArgument& leader) const;
     // The first tensor decides which of the two it is.
-    void SameDtypeOrFloat32(const Operand& operand, const Operand& leader) const;
-    void SameShape(const Operand& operand, const Operand& model) const;
-    void Elements(const Operand& operand, int64_t elements) const;
-    void OnePer(const Operand& operand, const Operand& list) const;
-    void PerGroupOf(const Operand& operand, const Operand& model) const;
-    void MaskOf(const Operand& mask, Access access, const char* maskedName, int64_t maskedElements) const;
+    void SameDtypeOrFloat32(const TensorArgument& operand, const TensorArgument& leader) const;
+    void SameShape(const TensorArgument& operand, const TensorArgument& model) const;
+    void Elements(const TensorArgument& operand, int64_t elements) const;
+    void OnePer(const TensorArgument& operand, const TensorArgument& list) const;
+    void PerGroupOf(const TensorArgument& operand, const TensorArgument& model) const;
+    void MaskOf(const TensorArgument& mask, Access access, const char* maskedName, int64_t maskedElements) const;
     void NoOverlap();
 
     // Returns the number of elements.
     int64_t Shape(const char* name, const aclIntArray* shape) const;
-    void OnePer(const char* name, uint64_t length, const Operand& list) const;
+    void OnePer(const char* name, uint64_t length, const TensorArgument& list) const;
     void Within(const char* name, double value, double low, double high) const;
     void Finite(const char* name, double value) const;
     void Finite(const char* name, const aclFloatArray* values) const;
@@ -57,11 +57,11 @@ private:
         uintptr_t begin;
         uintptr_t end;
         bool written;
-        const Operand* operand;
+        const TensorArgument* operand;
         size_t index;
     };
 
-    void WithinStorage(const Operand& operand, size_t index) const;
+    void WithinStorage(const TensorArgument& operand, size_t index) const;
 
     std::vector<Extent> extents_;
 };

@@ -8,7 +8,8 @@
 
 namespace ascendstep {
 
-inline void CheckMuonLimits(const ArgumentCheck& check, const Operand& weights, uint64_t coefficients, bool stacked) {
+inline void CheckMuonLimits(const ArgumentCheck& check, const TensorArgument& weights, uint64_t coefficients,
+                            bool stacked) {
     constexpr uint64_t kMostTriples = 85;
     constexpr int64_t kMaxShortSide = 32768;
     constexpr int64_t kMaxLongSide = int64_t{1} << 30;

@@ -21,15 +21,15 @@ inline bool HasShape(const aclTensor* tensor, std::initializer_list<int64_t> len
            std::all_of(lengths.begin(), lengths.end(), [&](int64_t length) { return shape.GetDim(axis++) == length; });
 }
 
-inline void CheckFullSide(const ArgumentCheck& check, const Operand& sides, size_t index, int64_t width) {
+inline void CheckFullSide(const ArgumentCheck& check, const TensorArgument& sides, size_t index, int64_t width) {
     if (width <= kMaxFullSide) return;
     check.Refuse(sides.Name(index) + " has matrices of " + std::to_string(width) + " rows, but may have at most " +
                  std::to_string(kMaxFullSide));
 }
 
 // `count` blocks lie across the side, which is `length` long.
-inline void CheckSide(const ArgumentCheck& check, const Operand& sides, size_t index, int64_t count, int64_t length,
-                      int64_t blockSize) {
+inline void CheckSide(const ArgumentCheck& check, const TensorArgument& sides, size_t index, int64_t count,
+                      int64_t length, int64_t blockSize) {
     const aclTensor* side = sides[index];
     const int64_t width = std::min(length, blockSize);
     const bool isOneMatrix = count == 1 && width == length;
@@ -43,8 +43,8 @@ inline void CheckSide(const ArgumentCheck& check, const Operand& sides, size_t i
                  "] for a diagonal");
 }
 
-inline void CheckSides(const ArgumentCheck& check, const Operand& grads, const Operand& lefts, const Operand& rights,
-                       int64_t blockSize) {
+inline void CheckSides(const ArgumentCheck& check, const TensorArgument& grads, const TensorArgument& lefts,
+                       const TensorArgument& rights, int64_t blockSize) {
     if (blockSize == 0) blockSize = INT64_MAX;
     for (size_t i = 0; i < grads.Size(); ++i) {
         const auto& shape = grads[i]->GetViewShape();
@@ -60,7 +60,7 @@ inline void CheckSides(const ArgumentCheck& check, const Operand& grads, const O
     }
 }
 
-inline void CheckRidges(const ArgumentCheck& check, const Operand& statistics, const Operand& ridges) {
+inline void CheckRidges(const ArgumentCheck& check, const TensorArgument& statistics, const TensorArgument& ridges) {
     for (size_t i = 0; i < statistics.Size(); ++i) {
         const auto& shape = statistics[i]->GetViewShape();
         const size_t rank = shape.GetDimNum();

@@ -8,15 +8,15 @@ namespace ascendstep::aicore {
 
 struct Lanewise {
     Loop loop;
-    Streams streams;  // The destination, then the sources. A source of single bits is Select's, and comes last.
+    OperandLayouts layouts;  // The destination, then the sources. A source of single bits is Select's, and comes last.
     uint64_t scalar = 0;
     uint8_t option = 0;
     bool readsDst = false;
     std::optional<Op> bitwise{};  // And, Or or Not, in which even a bit of the result depends only on that bit.
 };
 
-inline Range BitsOfRun(const Streams& streams, size_t index, const Run& run) {
-    return streams[index].BitsAt(run.offsets[index], run.count);
+inline Range BitsOfRun(const OperandLayouts& layouts, size_t index, const Run& run) {
+    return layouts[index].BitsAt(run.offsets[index], run.count);
 }
 
 void Execute(Core& core, const Site& site, const Repeats& repeats, const Lanewise& call);

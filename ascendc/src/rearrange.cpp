@@ -9,13 +9,13 @@ namespace {
 
 constexpr double kLargestExactFloat = 1 << 24;
 
-Range BytesOfRun(const Stream& stream, uint64_t offset, uint64_t count) {
-    const Range bits = stream.BitsAt(offset, count);
+Range BytesOfRun(const OperandLayout& layout, uint64_t offset, uint64_t count) {
+    const Range bits = layout.BitsAt(offset, count);
     return {bits.begin / kByteBits, bits.end / kByteBits};
 }
 
 // Where each lane of a Gather reads, relative to its source.
-std::vector<uint32_t> ReadOffsets(const Core& core, const Site& site, const Stream& offsets, const Run& run) {
+std::vector<uint32_t> ReadOffsets(const Core& core, const Site& site, const OperandLayout& offsets, const Run& run) {
     const Range bytes = BytesOfRun(offsets, run.offsets[1], run.count);
     core.RequireDefined(site, offsets.name, offsets.place, bytes);
     std::vector<uint32_t> values(run.count);
@@ -109,17 +109,18 @@ void GatherLanes(const Site& site, const Lanes& lanes, const Operand& dst, const
     const Repeats repeats(core, site, lanes, dst.bytes);
     // CANN's count form keeps its number of whole repeats in 8 bits.
     RequireRange(site, "count", repeats.elements, 0, (kMaxRepeats + 1) * repeats.lanes - 1, "split the call");
-    const Streams streams{Stream::Of("dst", dst), Stream::Packed("srcOffset", offsets, 32, repeats.lanes)};
-    const std::vector<Run> runs = FindRuns(repeats, streams);
+    const OperandLayouts layouts{OperandLayout::Of("dst", dst),
+                                 OperandLayout::Packed("srcOffset", offsets, 32, repeats.lanes)};
+    const std::vector<Run> runs = FindRuns(repeats, layouts);
     Instruction gather(core, site, PIPE_V);
     gather.RequireAligned("src", src.address);
-    TouchRuns(gather, Mode::kRead, streams, 1, runs);
-    TouchRuns(gather, Mode::kWrite, streams, 0, runs);
+    TouchRuns(gather, Mode::kRead, layouts, 1, runs);
+    TouchRuns(gather, Mode::kWrite, layouts, 0, runs);
     gather.Check();  // A race on the offsets must be reported before anything that follows from their values.
     for (const Run& run : runs) {
         const auto gatherRun = dst.bytes == 2 ? GatherRun<uint16_t> : GatherRun<uint32_t>;
-        gatherRun(core, site, BytesOfRun(streams[0], run.offsets[0], run.count), src, base,
-                  ReadOffsets(core, site, streams[1], run), gather);
+        gatherRun(core, site, BytesOfRun(layouts[0], run.offsets[0], run.count), src, base,
+                  ReadOffsets(core, site, layouts[1], run), gather);
     }
     gather.Issue();
 }
@@ -133,7 +134,7 @@ uint64_t CompactLanes(const Site& site, const Local& dst, const Operand& src, co
     Instruction gather(core, site, PIPE_V);
     gather.RequireAligned("dst", dst.address);
     gather.RequireAligned("src0", src.place.address);
-    const Stream source = Stream::Of("src0", src);
+    const OperandLayout source = OperandLayout::Of("src0", src);
     std::vector<Range> kept;
     for (uint64_t repeat = 0; repeat < repeats; ++repeat) {
         const std::vector<bool> keeps =

@@ -18,7 +18,11 @@ class Reducer {
 public:
     Reducer(Core& core, Instruction& instruction, Op op, const Repeats& repeats, const Operand& src,
             uint32_t groupLanes)
-        : core_(core), op_(op), repeats_(repeats), src_(Stream::Of("src", src)), isHalf_(src.type == Type::kHalf) {
+        : core_(core),
+          op_(op),
+          repeats_(repeats),
+          src_(OperandLayout::Of("src", src)),
+          isHalf_(src.type == Type::kHalf) {
         if (op == Op::kAdd) core.accumulator.reset();
         if constexpr (kChecked) {
             const std::vector<Run> runs = FindRuns(repeats, {src_});
@@ -97,7 +101,7 @@ private:
         const bool hasMask = ~repeats_.mask[0] != 0 || (isHalf_ && ~repeats_.mask[1] != 0);
         std::fill(leaves + (hasMask ? 0 : repeats_.elements), leaves + count, neutral);
         const Loop load = isHalf_ ? FindCast(Type::kHalf, Type::kFloat) : FindCopy(sizeof(float));
-        const Stream floats = Stream::Packed("leaves", {}, 32, repeats_.lanes);
+        const OperandLayout floats = OperandLayout::Packed("leaves", {}, 32, repeats_.lanes);
         ForEachRun(repeats_, {src_, floats}, [&](const Run& run) {
             uint8_t* const to = reinterpret_cast<uint8_t*>(leaves) + run.offsets[1] / kByteBits;
             load({to, {core_.At(src_.place.address + run.offsets[0] / kByteBits)}, 0, run.count});
@@ -115,7 +119,7 @@ private:
     Core& core_;
     const Op op_;
     const Repeats& repeats_;
-    const Stream src_;
+    const OperandLayout src_;
     const bool isHalf_;
     bool hasUndefined_ = false;
     const float* leaves_;

@@ -41,29 +41,29 @@ Repeats::Repeats(Core& core, const Site& site, const Lanes& call, uint32_t eleme
     core.NoteRepeats(count, lanes);
 }
 
-Stream Stream::Of(const char* name, const Operand& operand) {
+OperandLayout OperandLayout::Of(const char* name, const Operand& operand) {
     return {name, operand.place, static_cast<uint32_t>(operand.bytes * kByteBits), operand.blockStride * kBlockBits,
             operand.repeatStride * kBlockBits};
 }
 
-Stream Stream::Packed(const char* name, const Local& place, uint32_t bits, uint32_t lanes) {
+OperandLayout OperandLayout::Packed(const char* name, const Local& place, uint32_t bits, uint32_t lanes) {
     return {name, place, bits, kBlockBits, uint64_t{bits} * lanes};
 }
 
-std::vector<Run> FindRuns(const Repeats& repeats, const Streams& streams) {
+std::vector<Run> FindRuns(const Repeats& repeats, const OperandLayouts& layouts) {
     std::vector<Run> runs;
-    ForEachRun(repeats, streams, [&](const Run& run) { runs.push_back(run); });
+    ForEachRun(repeats, layouts, [&](const Run& run) { runs.push_back(run); });
     return runs;
 }
 
-void TouchRuns(Instruction& instruction, Mode mode, const Streams& streams, size_t index,
+void TouchRuns(Instruction& instruction, Mode mode, const OperandLayouts& layouts, size_t index,
                const std::vector<Run>& runs) {
-    const Stream& stream = streams[index];
-    if (!runs.empty()) instruction.RequireAligned(stream.name, stream.place.address);
+    const OperandLayout& layout = layouts[index];
+    if (!runs.empty()) instruction.RequireAligned(layout.name, layout.place.address);
     for (const Run& run : runs) {
         const uint64_t begin = run.offsets[index] / kByteBits;
-        const uint64_t end = DivideUp(run.offsets[index] + run.count * stream.bits, kByteBits);
-        instruction.Touch(mode, stream.name, stream.place, begin, end - begin);
+        const uint64_t end = DivideUp(run.offsets[index] + run.count * layout.bits, kByteBits);
+        instruction.Touch(mode, layout.name, layout.place, begin, end - begin);
     }
 }
 

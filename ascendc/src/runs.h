@@ -12,7 +12,7 @@ namespace ascendstep::aicore {
 inline constexpr uint32_t kRepeatBytes = AscendC::ONE_REPEAT_BYTE_SIZE;
 inline constexpr uint32_t kMaxRepeats = AscendC::MAX_REPEAT_TIMES;
 inline constexpr uint32_t kMaxLanes = 128;
-inline constexpr uint32_t kMaxStreams = 4;
+inline constexpr uint32_t kMaxOperands = 4;
 inline constexpr uint64_t kBlockBits = kBlockBytes * kByteBits;
 
 // The lanes that are on, in each repeat.
@@ -49,10 +49,10 @@ struct Repeats {
 };
 
 // An operand's layout. All is in bits, because Compare writes and Select reads one bit for each lane.
-struct Stream {
-    static Stream Of(const char* name, const Operand& operand);
+struct OperandLayout {
+    static OperandLayout Of(const char* name, const Operand& operand);
     // Elements of `bits` bits, with no gaps.
-    static Stream Packed(const char* name, const Local& place, uint32_t bits, uint32_t lanes);
+    static OperandLayout Packed(const char* name, const Local& place, uint32_t bits, uint32_t lanes);
 
     uint64_t Offset(uint64_t repeat, uint32_t lane) const {
         return repeat * repeatStride + lane * bits / kBlockBits * blockStride + lane * bits % kBlockBits;
@@ -73,43 +73,43 @@ struct Stream {
 };
 
 // A vector that allocates nothing.
-class Streams {
+class OperandLayouts {
 public:
-    Streams(std::initializer_list<Stream> streams) {
-        for (const Stream& stream : streams) push_back(stream);
+    OperandLayouts(std::initializer_list<OperandLayout> layouts) {
+        for (const OperandLayout& layout : layouts) push_back(layout);
     }
 
-    void push_back(const Stream& stream) { streams_[size_++] = stream; }
-    const Stream& operator[](size_t index) const { return streams_[index]; }
-    const Stream& back() const { return streams_[size_ - 1]; }
+    void push_back(const OperandLayout& layout) { layouts_[size_++] = layout; }
+    const OperandLayout& operator[](size_t index) const { return layouts_[index]; }
+    const OperandLayout& back() const { return layouts_[size_ - 1]; }
     size_t size() const { return size_; }
 
 private:
-    Stream streams_[kMaxStreams];
+    OperandLayout layouts_[kMaxOperands];
     size_t size_ = 0;
 };
 
 struct Run {
     uint64_t count;
-    std::array<uint64_t, kMaxStreams> offsets;
+    std::array<uint64_t, kMaxOperands> offsets;
 };
 
 // Calls visit(run) for each run, made as long as it can be.
 template <typename Visit>
-void ForEachRun(const Repeats& repeats, const Streams& streams, Visit visit) {
+void ForEachRun(const Repeats& repeats, const OperandLayouts& layouts, Visit visit) {
     if (repeats.elements == 0) return;
     if (repeats.isDense) return visit(Run{repeats.elements, {}});
     bool hasGaps = false;
-    for (size_t i = 0; i < streams.size(); ++i) hasGaps |= streams[i].HasGaps();
+    for (size_t i = 0; i < layouts.size(); ++i) hasGaps |= layouts[i].HasGaps();
     const uint32_t longest = hasGaps ? repeats.lanes / AscendC::DEFAULT_BLK_NUM : repeats.lanes;
     Run run{};
     repeats.ForEachSpan(longest, [&](uint64_t repeat, uint32_t lane, uint32_t count) {
-        const auto offsetIn = [&](const Stream& stream) {
-            return hasGaps ? stream.Offset(repeat, lane) : repeat * stream.repeatStride + lane * stream.bits;
+        const auto offsetIn = [&](const OperandLayout& layout) {
+            return hasGaps ? layout.Offset(repeat, lane) : repeat * layout.repeatStride + lane * layout.bits;
         };
         bool continues = run.count > 0;
-        for (size_t i = 0; continues && i < streams.size(); ++i) {
-            continues = run.offsets[i] + run.count * streams[i].bits == offsetIn(streams[i]);
+        for (size_t i = 0; continues && i < layouts.size(); ++i) {
+            continues = run.offsets[i] + run.count * layouts[i].bits == offsetIn(layouts[i]);
         }
         if (continues) {
             run.count += count;
@@ -117,14 +117,15 @@ void ForEachRun(const Repeats& repeats, const Streams& streams, Visit visit) {
         }
         if (run.count > 0) visit(run);
         run.count = count;
-        for (size_t i = 0; i < streams.size(); ++i) run.offsets[i] = offsetIn(streams[i]);
+        for (size_t i = 0; i < layouts.size(); ++i) run.offsets[i] = offsetIn(layouts[i]);
     });
     if (run.count > 0) visit(run);
 }
 
-std::vector<Run> FindRuns(const Repeats& repeats, const Streams& streams);
+std::vector<Run> FindRuns(const Repeats& repeats, const OperandLayouts& layouts);
 
-// Checks the alignment and the bounds of one stream, and adds its bytes to the instruction.
-void TouchRuns(Instruction& instruction, Mode mode, const Streams& streams, size_t index, const std::vector<Run>& runs);
+// Checks the alignment and the bounds of one layout, and adds its bytes to the instruction.
+void TouchRuns(Instruction& instruction, Mode mode, const OperandLayouts& layouts, size_t index,
+               const std::vector<Run>& runs);
 
 }  // namespace ascendstep::aicore

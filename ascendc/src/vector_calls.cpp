@@ -10,7 +10,7 @@ using AscendC::RoundMode;
 using AscendC::SELMODE;
 
 void ComputeFormula(const Site& site, Op op, const Lanes& lanes, const Operand& dst, Type source,
-                    const Streams& streams, uint64_t scalar) {
+                    const OperandLayouts& layouts, uint64_t scalar) {
     const Formula formula = FindFormula(op, dst.type, source);
     if (!formula.loop && dst.bytes != sizeof(int32_t)) RefuseTypes(site, "int16_t, uint16_t");
     if (!formula.loop) {
@@ -18,7 +18,7 @@ void ComputeFormula(const Site& site, Op op, const Lanes& lanes, const Operand& 
              {"use ReinterpretCast<uint16_t>() and double the count"});
     }
     Core& core = Core::Current();
-    Lanewise call{formula.loop, streams, scalar, 0, formula.readsDst};
+    Lanewise call{formula.loop, layouts, scalar, 0, formula.readsDst};
     if (op == Op::kAnd || op == Op::kOr || op == Op::kNot) call.bitwise = op;
     Execute(core, site, {core, site, lanes, dst.bytes}, call);
 }
@@ -74,13 +74,15 @@ void Compute(const Site& site, Op op, const Lanes& lanes, const Operand& dst, co
     if (op == Op::kShiftLeft || op == Op::kShiftRight) {
         RequireRange(site, "shift", scalar, 0, src.bytes * kByteBits, "shift by no more than the type's width");
     }
-    ComputeFormula(site, op, lanes, dst, src.type, {Stream::Of("dst", dst), Stream::Of("src", src)}, scalar);
+    ComputeFormula(site, op, lanes, dst, src.type, {OperandLayout::Of("dst", dst), OperandLayout::Of("src", src)},
+                   scalar);
 }
 
 void Compute(const Site& site, Op op, const Lanes& lanes, const Operand& dst, const Operand& src0,
              const Operand& src1) {
     ComputeFormula(site, op, lanes, dst, src0.type,
-                   {Stream::Of("dst", dst), Stream::Of("src0", src0), Stream::Of("src1", src1)}, 0);
+                   {OperandLayout::Of("dst", dst), OperandLayout::Of("src0", src0), OperandLayout::Of("src1", src1)},
+                   0);
 }
 
 void Convert(const Site& site, RoundMode mode, const Lanes& lanes, const Operand& dst, const Operand& src) {
@@ -93,20 +95,20 @@ void Convert(const Site& site, RoundMode mode, const Lanes& lanes, const Operand
     }
     Execute(core, site, {core, site, lanes, std::max(dst.bytes, src.bytes)},
             {FindCast(src.type, dst.type),
-             {Stream::Of("dst", dst), Stream::Of("src", src)},
+             {OperandLayout::Of("dst", dst), OperandLayout::Of("src", src)},
              BitsOf(core.deqScale.value_or(1)),
              option});
 }
 
 void Fill(const Site& site, const Lanes& lanes, const Operand& dst, uint64_t scalar) {
     Core& core = Core::Current();
-    Execute(core, site, {core, site, lanes, dst.bytes}, {FindFill(dst.bytes), {Stream::Of("dst", dst)}, scalar});
+    Execute(core, site, {core, site, lanes, dst.bytes}, {FindFill(dst.bytes), {OperandLayout::Of("dst", dst)}, scalar});
 }
 
 void CopyLanes(const Site& site, const Lanes& lanes, const Operand& dst, const Operand& src) {
     Core& core = Core::Current();
     Execute(core, site, {core, site, lanes, dst.bytes},
-            {FindCopy(dst.bytes), {Stream::Of("dst", dst), Stream::Of("src", src)}});
+            {FindCopy(dst.bytes), {OperandLayout::Of("dst", dst), OperandLayout::Of("src", src)}});
 }
 
 void CompareLanes(const Site& site, CMPMODE mode, const Lanes& lanes, const Local& dst, const Operand& src0,
@@ -122,9 +124,9 @@ void CompareLanes(const Site& site, CMPMODE mode, const Lanes& lanes, const Loca
              {"round the count up to a multiple of ", repeats.lanes});
     }
     repeats.IgnoreMask();  // On this chip a comparison ignores the mask.
-    Streams streams{Stream::Packed("dst", dst, 1, repeats.lanes), Stream::Of("src0", src0)};
-    if (src1.tensor) streams.push_back(Stream::Of("src1", *src1.tensor));
-    Execute(core, site, repeats, {FindCompare(mode, src0.type), streams, src1.scalar});
+    OperandLayouts layouts{OperandLayout::Packed("dst", dst, 1, repeats.lanes), OperandLayout::Of("src0", src0)};
+    if (src1.tensor) layouts.push_back(OperandLayout::Of("src1", *src1.tensor));
+    Execute(core, site, repeats, {FindCompare(mode, src0.type), layouts, src1.scalar});
 }
 
 void SelectLanes(const Site& site, SELMODE mode, const Lanes& lanes, const Operand& dst, const Local& bits,
@@ -142,10 +144,10 @@ void SelectLanes(const Site& site, SELMODE mode, const Lanes& lanes, const Opera
     }
     // CANN 8.1's routine also has a barrier inside. Nothing promises that, so it does not count here.
     if (!reusesBits) core.NoteSelect(site);
-    Streams streams{Stream::Of("dst", dst), Stream::Of("src0", src0)};
-    if (src1.tensor) streams.push_back(Stream::Of("src1", *src1.tensor));
-    streams.push_back(Stream::Packed("selMask", bits, 1, reusesBits ? 0 : repeats.lanes));
-    Execute(core, site, repeats, {FindSelect(dst.bytes), streams, src1.scalar});
+    OperandLayouts layouts{OperandLayout::Of("dst", dst), OperandLayout::Of("src0", src0)};
+    if (src1.tensor) layouts.push_back(OperandLayout::Of("src1", *src1.tensor));
+    layouts.push_back(OperandLayout::Packed("selMask", bits, 1, reusesBits ? 0 : repeats.lanes));
+    Execute(core, site, repeats, {FindSelect(dst.bytes), layouts, src1.scalar});
 }
 
 }  // namespace ascendstep::aicore

@@ -185,7 +185,7 @@ private:
 
     void LayOutWorkspace() {
         plan_.workspaceBytes = plan_.tiling->workspaceBytes;
-        for (Operand& operand : plan_.operands) {
+        for (PlannedTensor& operand : plan_.operands) {
             if (operand.layout.IsDense()) continue;
             operand.stagingOffset = AlignUp(plan_.workspaceBytes, kAlignment);
             plan_.workspaceBytes = operand.stagingOffset + operand.layout.DenseBytes();
@@ -224,7 +224,7 @@ Plan MakePlan(const Operator& op, std::initializer_list<OperatorArgument> argume
 
 void CheckAddresses(const Plan& plan, const Addresses& addresses, bool allowNull) {
     for (size_t i = 0; i < addresses.size(); ++i) {
-        const Operand& operand = plan.operands[i];
+        const PlannedTensor& operand = plan.operands[i];
         try {
             if (addresses[i] || !allowNull) operand.layout.Check(plan.device, addresses[i]);
         } catch (const Failure& failure) {

@@ -11,7 +11,7 @@
 namespace ascendstep {
 
 // A tensor that the caller passed. An in-place tensor is one operand.
-struct Operand {
+struct PlannedTensor {
     const ops::OpParamDef* parameter;
     size_t relativeIndex;
     gert::Shape shape;
@@ -34,7 +34,7 @@ struct KernelParameter {
 struct Plan {
     const Operator* op;
     int32_t device;
-    std::vector<Operand> operands;
+    std::vector<PlannedTensor> operands;
     // The inputs, then the outputs.
     std::vector<KernelParameter> parameters;
     // None if there is nothing to launch.

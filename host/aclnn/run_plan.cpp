@@ -53,7 +53,7 @@ void SetArguments(const Plan& plan, const std::vector<uint8_t*>& dense, backend:
     call.arguments.push_back(reinterpret_cast<uint8_t*>(words.data()));
 }
 
-void FillWithInitialValue(const Operand& operand, uint8_t* dense) {
+void FillWithInitialValue(const PlannedTensor& operand, uint8_t* dense) {
     const size_t itemBytes = ge::GetSizeByDataType(operand.dataType);
     uint8_t item[sizeof(uint64_t)];
     StoreScalar(aclScalar(&*operand.parameter->spec.initialValue, ge::DT_UINT64), operand.dataType, item);
@@ -73,7 +73,7 @@ void RunPlan(const Plan& plan, const Addresses& addresses, void* workspace) {
         call.workspaceBytes = tiling.workspaceBytes;
         if (call.workspaceBytes > 0) call.workspace = backend::AccessWorkspace(device, workspace, call.workspaceBytes);
         for (size_t i = 0; i < addresses.size(); ++i) {
-            const Operand& operand = plan.operands[i];
+            const PlannedTensor& operand = plan.operands[i];
             dense[i] = given[i] = operand.layout.Access(device, addresses[i]);
             if (operand.layout.IsDense()) continue;
             const void* staging = static_cast<uint8_t*>(workspace) + operand.stagingOffset;
@@ -95,7 +95,7 @@ void RunPlan(const Plan& plan, const Addresses& addresses, void* workspace) {
     if (plan.op->needsBlas) ascendstepRequireBlasRoom(backend::kSeparateDevice ? 1 : tiling.blockDim);
     backend::Run(call);
     for (size_t i = 0; i < addresses.size(); ++i) {
-        const Operand& operand = plan.operands[i];
+        const PlannedTensor& operand = plan.operands[i];
         if (operand.written && !operand.layout.IsDense()) operand.layout.Scatter(dense[i], given[i]);
     }
 }

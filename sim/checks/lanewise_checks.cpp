@@ -11,33 +11,34 @@ bool IsSafeOverlap(const Range& dst, const Range& src) {
     return dst.Size() < src.Size() ? dst.begin <= src.begin : dst.end <= src.end;
 }
 
-void RequireNoPartialOverlap(const Site& site, const Streams& streams, size_t source, const std::vector<Run>& runs) {
-    if (streams[0].place.buffer != streams[source].place.buffer) return;
+void RequireNoPartialOverlap(const Site& site, const OperandLayouts& layouts, size_t source,
+                             const std::vector<Run>& runs) {
+    if (layouts[0].place.buffer != layouts[source].place.buffer) return;
     if (runs.size() == 1 && runs[0].count == 1) return;  // A lone element is read before its result exists.
     // With both repeat strides zero, each repeat builds on the one before, which the chip allows.
-    const bool accumulates = streams[0].repeatStride == 0 && streams[source].repeatStride == 0;
+    const bool accumulates = layouts[0].repeatStride == 0 && layouts[source].repeatStride == 0;
     std::optional<RangeSet> written;
     if (runs.size() > 1 && !accumulates) written.emplace();
     for (const Run& run : runs) {
-        const Range dst = BitsOfRun(streams, 0, run);
-        const Range src = BitsOfRun(streams, source, run);
+        const Range dst = BitsOfRun(layouts, 0, run);
+        const Range src = BitsOfRun(layouts, source, run);
         if ((dst.Overlaps(src) && !IsSafeOverlap(dst, src)) || (written && written->Any(src))) {
-            Report(Severity::kWrong, PartialOverlap(site, streams[source].name));
+            Report(Severity::kWrong, PartialOverlap(site, layouts[source].name));
             return;
         }
         if (written) written->Assign(dst, true);
     }
 }
 
-bool IsSelect(const Streams& streams) { return streams.size() > 1 && streams.back().bits == 1; }
+bool IsSelect(const OperandLayouts& layouts) { return layouts.size() > 1 && layouts.back().bits == 1; }
 
 // The bits of a run whose result will be undefined, counted from its start.
 // A defined 0 settles an And, and a defined 1 an Or.
 std::vector<Range> UndefinedBitwise(const Core& core, const Lanewise& call, const Run& run) {
     std::vector<Range> result;
-    for (size_t index = 1; index < call.streams.size(); ++index) {
-        const Range own = BitsOfRun(call.streams, index, run);
-        const uint64_t other = BitsOfRun(call.streams, call.streams.size() - index, run).begin;
+    for (size_t index = 1; index < call.layouts.size(); ++index) {
+        const Range own = BitsOfRun(call.layouts, index, run);
+        const uint64_t other = BitsOfRun(call.layouts, call.layouts.size() - index, run).begin;
         core.undefined.ForEach(own, [&](const Range& bits) {
             Range open{bits.begin - own.begin, bits.end - own.begin};
             const auto settle = [&](const Range& defined) {
@@ -56,41 +57,41 @@ std::vector<Range> UndefinedBitwise(const Core& core, const Lanewise& call, cons
 
 // The same for a call that works on whole lanes. What Select does not pick does not count.
 std::vector<Range> UndefinedLanewise(const Core& core, const Lanewise& call, const Run& run) {
-    const Streams& streams = call.streams;
-    const size_t last = streams.size() - 1;
+    const OperandLayouts& layouts = call.layouts;
+    const size_t last = layouts.size() - 1;
     std::vector<Range> lanes;
     for (size_t index = call.readsDst ? 0 : 1; index <= last; ++index) {
-        const Range all = BitsOfRun(streams, index, run);
+        const Range all = BitsOfRun(layouts, index, run);
         core.undefined.ForEach(all, [&](const Range& bits) {
-            const uint32_t width = streams[index].bits;
+            const uint32_t width = layouts[index].bits;
             const Range part{(bits.begin - all.begin) / width, DivideUp(bits.end - all.begin, width)};
-            if (!IsSelect(streams) || index == last) return lanes.push_back(part);
-            const uint64_t firstBit = BitsOfRun(streams, last, run).begin;
+            if (!IsSelect(layouts) || index == last) return lanes.push_back(part);
+            const uint64_t firstBit = BitsOfRun(layouts, last, run).begin;
             for (uint64_t lane = part.begin; lane < part.end; ++lane) {
                 const size_t picked = core.Bit(firstBit + lane) ? 1 : 2;
                 if (picked == index) lanes.push_back({lane, lane + 1});
             }
         });
     }
-    for (Range& part : lanes) part = {part.begin * streams[0].bits, part.end * streams[0].bits};
+    for (Range& part : lanes) part = {part.begin * layouts[0].bits, part.end * layouts[0].bits};
     return lanes;
 }
 
 }  // namespace
 
 void CheckLanewise(Core& core, const Site& site, const Repeats& repeats, const Lanewise& call) {
-    const Streams& streams = call.streams;
-    const std::vector<Run> runs = FindRuns(repeats, streams);
+    const OperandLayouts& layouts = call.layouts;
+    const std::vector<Run> runs = FindRuns(repeats, layouts);
     Instruction instruction(core, site, PIPE_V);
-    for (size_t index = 1; index < streams.size(); ++index) TouchRuns(instruction, Mode::kRead, streams, index, runs);
-    TouchRuns(instruction, Mode::kWrite, streams, 0, runs);
-    for (size_t index = 1; index < streams.size(); ++index) RequireNoPartialOverlap(site, streams, index, runs);
+    for (size_t index = 1; index < layouts.size(); ++index) TouchRuns(instruction, Mode::kRead, layouts, index, runs);
+    TouchRuns(instruction, Mode::kWrite, layouts, 0, runs);
+    for (size_t index = 1; index < layouts.size(); ++index) RequireNoPartialOverlap(site, layouts, index, runs);
     instruction.Issue();
 }
 
 void TrackUndefined(Core& core, const Lanewise& call, const Run& run) {
     const std::vector<Range> undefined = (call.bitwise ? UndefinedBitwise : UndefinedLanewise)(core, call, run);
-    const Range dst = BitsOfRun(call.streams, 0, run);
+    const Range dst = BitsOfRun(call.layouts, 0, run);
     core.undefined.Assign(dst, false);
     for (const Range& bits : undefined) core.undefined.Assign({dst.begin + bits.begin, dst.begin + bits.end}, true);
 }

@@ -1,4 +1,4 @@
-#include "operand.h"
+#include "tensor_argument.h"
 
 #include <map>
 

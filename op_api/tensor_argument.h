@@ -9,10 +9,10 @@
 
 namespace ascendstep {
 
-class Operand {
+class TensorArgument {
 public:
-    Operand(const char* name, const aclTensor* tensor) : name_(name), tensor_(tensor) {}
-    Operand(const char* name, const aclTensorList* list) : name_(name), list_(list) {}
+    TensorArgument(const char* name, const aclTensor* tensor) : name_(name), tensor_(tensor) {}
+    TensorArgument(const char* name, const aclTensorList* list) : name_(name), list_(list) {}
 
     // An absent argument has no tensors.
     size_t Size() const { return IsList() ? list_->Size() : tensor_ != nullptr ? 1 : 0; }
