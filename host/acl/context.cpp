@@ -1,6 +1,7 @@
 #include "acl/context.h"
 
 #include <algorithm>
+#include <fstream>
 #include <map>
 #include <utility>
 
@@ -19,8 +20,12 @@ struct DefaultContext {
     int64_t users = 0;
 };
 
+constexpr int32_t kNoDevice = -1;
+
 struct Runtime {
     std::atomic<bool> initialized{false};
+    // A thread without a context gets this device's. From CANN 8.3 on, torch_npu relies on that.
+    std::atomic<int32_t> defaultDevice{kNoDevice};
     Handles<Context, false> contexts;
     Handles<Stream> streams;
     std::map<int32_t, DefaultContext> defaults;
@@ -36,6 +41,26 @@ aclrtContext CreateContext(int32_t device) {
     aclrtContext handle = TheRuntime().contexts.Add(context);
     context->defaultStream = std::make_shared<Stream>(handle, device);
     return handle;
+}
+
+void SetDevice(int32_t device) {
+    const auto lock = LockWork();
+    DefaultContext& context = TheRuntime().defaults[device];
+    if (context.users == 0) context.handle = CreateContext(device);
+    ++context.users;
+    current = context.handle;
+}
+
+// Of aclInit's JSON file, only {"defaultDevice": {"default_device": "0"}} matters here.
+int32_t DefaultDeviceIn(const char* configPath) {
+    std::ifstream file(configPath ? configPath : "");
+    for (std::string text; std::getline(file, text, '"');) {
+        if (text != "default_device") continue;
+        int32_t device = kNoDevice;
+        if (std::getline(file, text, '"') && file >> device) return device;
+        Fail(ACL_ERROR_INVALID_PARAM, "default_device in ", configPath, " must be a number in quotes");
+    }
+    return kNoDevice;
 }
 
 std::vector<std::shared_ptr<Stream>> StreamsOf(const Context& context) {
@@ -67,9 +92,12 @@ void DestroyContext(aclrtContext handle) {
 }  // namespace
 
 std::shared_ptr<Context> CurrentContext() {
-    auto context = TheRuntime().contexts.Find(current);
-    if (!context) Fail(ACL_ERROR_RT_CONTEXT_NULL, "this thread has no context; call aclrtSetDevice in it first");
-    return context;
+    if (auto context = TheRuntime().contexts.Find(current)) return context;
+    const int32_t device = TheRuntime().defaultDevice;
+    if (device == kNoDevice)
+        Fail(ACL_ERROR_RT_CONTEXT_NULL, "this thread has no context; call aclrtSetDevice in it first");
+    SetDevice(device);
+    return TheRuntime().contexts.Find(current);
 }
 
 Handles<Stream>& Streams() { return TheRuntime().streams; }
@@ -94,16 +122,19 @@ std::shared_ptr<Stream> StreamForWork(aclrtStream handle) {
 
 using namespace ascendstep;
 
-aclError aclInit(const char*) {
-    return Guard(__func__, [] {
+aclError aclInit(const char* configPath) {
+    return Guard(__func__, [&] {
         backend::DeviceCount();
+        const int32_t device = DefaultDeviceIn(configPath);
         if (TheRuntime().initialized.exchange(true)) Fail(ACL_ERROR_REPEAT_INITIALIZE, "ACL is already initialised");
+        TheRuntime().defaultDevice = device;
     });
 }
 
 aclError aclFinalize() {
     return Guard(__func__, [] {
         if (!TheRuntime().initialized.exchange(false)) Fail(ACL_ERROR_REPEAT_FINALIZE, "ACL is not initialised");
+        TheRuntime().defaultDevice = kNoDevice;
     });
 }
 
@@ -149,13 +180,7 @@ aclError ascendstepSimGetDevice(const char* socName, int32_t* deviceId) {
 }
 
 aclError aclrtSetDevice(int32_t deviceId) {
-    return Guard(__func__, [&] {
-        const auto lock = LockWork();
-        DefaultContext& context = TheRuntime().defaults[deviceId];
-        if (context.users == 0) context.handle = CreateContext(deviceId);
-        ++context.users;
-        current = context.handle;
-    });
+    return Guard(__func__, [&] { SetDevice(deviceId); });
 }
 
 aclError aclrtResetDevice(int32_t deviceId) {

@@ -23,6 +23,8 @@ STEEP = [
 ]
 MATRICES = [(24, 24), (12, 40), (50, 9)]
 
+needs_pytorchs = pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="this torch has no Muon")
+
 
 def with_singular_values(values, columns):
     rows = len(values)
@@ -55,6 +57,7 @@ def distance(actual, expected):
     return ((actual - expected).norm() / expected.norm()).item()
 
 
+@needs_pytorchs
 @pytest.mark.parametrize("kind", GRADIENTS)
 @pytest.mark.parametrize("shape", ["square", "wide", "tall"])
 def test_the_update_is_nearer_to_the_exact_one_than_pytorchs_is(kind, shape):
@@ -84,6 +87,7 @@ def test_the_size_of_the_gradient_does_not_matter(scale):
     assert_same(first_update(Muon, grad * scale), first_update(Muon, grad))
 
 
+@needs_pytorchs
 def test_the_arguments_and_defaults_are_pytorchs():
     found, expected = (inspect.signature(kind).parameters.values() for kind in (Muon, torch.optim.Muon))
     described = [[(p.name, p.kind, p.default) for p in arguments] for arguments in (found, expected)]
@@ -104,6 +108,7 @@ def assert_travelled_alike(actual, expected):
         {"lr": 0.05, "adjust_lr_fn": "match_rms_adamw", "ns_steps": 4, "ns_coefficients": (2, -1.5, 0.5), "eps": 2.0},
     ],
 )
+@needs_pytorchs
 def test_twenty_steps_follow_pytorch(options):
     actual, expected = parameters(shapes=MATRICES), parameters(shapes=MATRICES)
     ours, theirs = Muon(actual, **options, max_grad_norm=22), torch.optim.Muon(expected, **options)
@@ -114,8 +119,10 @@ def test_twenty_steps_follow_pytorch(options):
         torch.testing.assert_close(ours.state[a]["momentum_buffer"], theirs.state[b]["momentum_buffer"])
 
 
-@pytest.mark.parametrize(("first", "second"), [(Muon, torch.optim.Muon), (torch.optim.Muon, Muon)])
-def test_checkpoints_go_both_ways(first, second):
+@needs_pytorchs
+@pytest.mark.parametrize("order", [1, -1])
+def test_checkpoints_go_both_ways(order):
+    first, second = (Muon, torch.optim.Muon)[::order]
     actual, expected = parameters(shapes=MATRICES), parameters(shapes=MATRICES)
     before, after = first(actual, lr=0.02, momentum=0.9), second(actual)
     train(before, range(4))

@@ -13,6 +13,7 @@ os.environ["ASCENDSTEP_SIM_DEVICES"] = "2"
 ascendstep.torch_npu.simulate()
 
 _SET_BY_SIMULATE = ("ASCEND_HOME_PATH", "ASCEND_OPP_PATH", "ASCEND_CUSTOM_OPP_PATH", "ASCENDSTEP_PACKAGE")
+_SET_BY_SIMULATE += ("TORCH_ACL_INIT_CONFIG_PATH",)
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +24,7 @@ def seeded():
     torch.manual_seed(0)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def python():
     """Runs Python in programs/, as from a shell that knows nothing of the simulation."""
     shell = {name: value for name, value in os.environ.items() if name not in _SET_BY_SIMULATE}

@@ -115,6 +115,27 @@ def test_results_and_gradients(name, dtype, tolerance):
     torch.testing.assert_close([x.cpu().float() for x in actual], expected, rtol=tolerance, atol=tolerance)
 
 
+@pytest.mark.parametrize("name", [*CASES, "attention"])
+def test_the_default_dtype_and_the_cpus_autocast_change_nothing(name):
+    def attention(x, pse):
+        return torch_npu.npu_fusion_attention(x, x, x, 2, "BNSD", pse=pse, keep_prob=0.9)[0]
+
+    def outcome():
+        torch.manual_seed(0)
+        y = fused(*inputs)
+        return [tensor.cpu() for tensor in (y, *torch.autograd.grad(y, inputs[0], y))]
+
+    shapes, fused, *_ = CASES.get(name, ([(1, 2, 4, 8), (1, 2, 4, 4)], attention))
+    inputs = [torch.randn(shape).npu().requires_grad_() for shape in shapes]
+    expected = outcome()
+    torch.set_default_dtype(torch.bfloat16)
+    try:
+        with torch.autocast("cpu"):
+            torch.testing.assert_close(outcome(), expected, rtol=0, atol=0)
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
 def test_operators_without_a_gradient():
     x, residual, gamma = torch.randn(2, 3, 8), torch.randn(2, 3, 8), torch.randn(8)
     rstd = (x + residual).square().mean(-1, keepdim=True).rsqrt()

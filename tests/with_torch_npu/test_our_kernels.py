@@ -1,6 +1,8 @@
 """Our kernels on torch's NPU tensors: behind torch_npu's calls, and behind ours."""
 
+import runpy
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -204,3 +206,10 @@ def test_a_bad_argument_to_torch_npus_calls_raises_at_the_call():
     with pytest.raises(ArgumentError, match="max_grad_norm"):
         torch_npu.npu_apply_adam_w(*SCALARS, grad, None, True, False, out=(var, m, v))
     assert set(functional.dropout(torch.ones(100).npu(), 0.5).tolist()) == {0, 2}
+
+
+def test_our_calls_stay_in_order_with_torchs(capsys):
+    """test_run.py does the same with the other two settings of TASK_QUEUE_ENABLE."""
+    runpy.run_path(str(Path(__file__).parent / "programs/interleaved.py"))
+    torch.npu.synchronize()
+    assert capsys.readouterr().out.split() == ["refused", "0"] * 3

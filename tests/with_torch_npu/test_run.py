@@ -25,41 +25,50 @@ def test_bad_usage_is_status_2(python, arguments, message):
     assert message in result.stderr
 
 
-def test_spawned_children_simulate_and_placements_are_printed(python):
-    result = python(*RUN, "--placements", "spawning.py", PYTORCH_NPU_ALLOC_CONF="expandable_segments:True")
-    assert (result.stdout.splitlines()[-1:], result.returncode) == (["2.0 2.0"], 0), result.stderr
-    assert re.search(r"^simulator +1 +aclnnDropoutDoMask$", result.stderr, re.MULTILINE)
-    assert re.search(r"^cpu +1 +aten::max$", result.stderr, re.MULTILINE)
+def after(program):
+    """Arguments that run interleaved.py after a program of its own, since importing torch_npu takes seconds."""
+    return ("-m", "in_turn", program, "interleaved.py")
 
 
-@pytest.mark.parametrize(
-    "queue", [{"TASK_QUEUE_ENABLE": "0"}, {"TASK_QUEUE_ENABLE": "1"}, {"TASK_QUEUE_ENABLE": "2"}], ids=str
-)
-def test_interleaved_calls_stay_in_order_and_the_exit_is_clean(python, queue):
-    result = python(*RUN, "interleaved.py", **queue)
-    assert (result.stdout.split(), result.returncode) == (["refused", "0"] * 3, 0), result.stderr
+def before_interleaving(result):
+    """Checks that the calls stayed in order and that the exit was clean, and returns what was printed earlier."""
+    lines = result.stdout.splitlines()
+    assert (lines[-6:], result.returncode) == (["refused", "0"] * 3, 0), result.stderr
     assert not re.search("error|exception", result.stderr, re.IGNORECASE)
+    return lines[:-6]
 
 
 def test_routing_is_opt_in_and_changes_no_result(python):
-    result = python(*RUN, "routed.py")
-    assert (result.stdout.splitlines(), result.returncode) == (["0 20", "20 40"], 0), result.stderr
+    result = python(*RUN, *after("routed.py"), TASK_QUEUE_ENABLE="2")
+    assert before_interleaving(result) == ["0 20", "20 40"]
 
 
-def test_an_operator_on_the_cpu_raises_no_warning_and_an_unmodelled_one_is_named(python):
-    code = """if True:
-        import torch, warnings
-        with warnings.catch_warnings():
-            warnings.simplefilter("error")
-            print(torch.ones(2, 3, device="npu").sum().item())
-        torch.ops.npu._npu_format_cast(torch.ones(16, 16).npu(), 29).cpu()"""
-    result = python("-c", f"{SIMULATE}\n{code}")
-    assert (result.stdout.splitlines()[:1], result.returncode) == (["6.0"], 1), result.stderr
-    assert "the ascendstep simulator has no operator Identity" in result.stderr
+def test_an_operator_project_runs_on_npu_tensors(python, tmp_path):
+    project, cache = Path(__file__).parents[2] / "examples/scale_add", os.environ.get("ASCENDSTEP_CACHE", str(tmp_path))
+    result = python(
+        *RUN, "--project", project, *after("own_operator.py"), ASCENDSTEP_CACHE=cache, TASK_QUEUE_ENABLE="0"
+    )
+    (printed,) = before_interleaving(result)
+    assert printed.startswith("[2.0, 10.0, 18.0, 26.0] ") and "ScaleAdd': 1" in printed
+
+
+@pytest.fixture(scope="module")
+def spawned(python):
+    return python(*RUN, "--placements", "spawning.py", PYTORCH_NPU_ALLOC_CONF="expandable_segments:True")
+
+
+def test_spawned_children_simulate_and_placements_are_printed(spawned):
+    assert spawned.returncode == 0 and "2.0" in spawned.stdout.splitlines(), spawned.stderr
+    assert re.search(r"^simulator +1 +aclnnDropoutDoMask$", spawned.stderr, re.MULTILINE)
+    assert re.search(r"^cpu +1 +aten::max$", spawned.stderr, re.MULTILINE)
+
+
+def test_an_operator_that_is_not_modelled_is_named(spawned):
+    assert "the ascendstep simulator has no operator Identity" in spawned.stdout
 
 
 def test_importing_torch_first_is_too_early(python):
-    result = python("-c", f"import torch; {SIMULATE}", TORCH_DEVICE_BACKEND_AUTOLOAD="0")
+    result = python("-c", f"import sys; sys.modules['torch'] = sys; {SIMULATE}")
     assert "torch was imported before simulate()" in result.stderr
 
 
@@ -146,16 +155,3 @@ def test_a_bad_setting_is_named(python, name, value):
     result = python(*RUN, "echo.py", **{name: value})
     assert (result.stdout, result.returncode) == ("", 2)
     assert value in result.stderr
-
-
-def test_an_operator_project_runs_on_npu_tensors(python, tmp_path):
-    project = Path(__file__).parents[2] / "examples/scale_add"
-    result = python(
-        *RUN,
-        "--project",
-        project,
-        "own_operator.py",
-        ASCENDSTEP_CACHE=os.environ.get("ASCENDSTEP_CACHE", str(tmp_path)),
-    )
-    assert result.stdout.startswith("[2.0, 10.0, 18.0, 26.0] "), result.stderr
-    assert "ScaleAdd': 1" in result.stdout

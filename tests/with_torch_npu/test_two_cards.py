@@ -14,7 +14,7 @@ from torch.nn import functional
 
 HERE = Path(__file__).parent
 CHECKS = """reductions movements point_to_point stream_order refusals a_group_for_both_devices sync_batch_norm
-zero_saves_its_whole_state"""
+zero_saves_its_whole_state coalescing npu_as_the_default_device"""
 
 
 @pytest.fixture(scope="module")

@@ -62,7 +62,8 @@ def loss_scaling(optimizer: Any, npu_scaler: Any, ranks: Sharding) -> dict[str, 
         flags = (flag.to(scale.device) for flag in record["found_inf_per_device"].values())
         scaling["found_inf"] = sum(flags, float(scaler._has_overflow))
     # A ShardedGradScaler shares its flags among the ranks only in `unscale_`. Its `update` reads them too.
-    if still_scaled and hasattr(scaler, "process_group"):
+    is_sharded = hasattr(scaler, "process_group")
+    if still_scaled and is_sharded:
         ranks = tuple(dict.fromkeys([*ranks, scaler.process_group]))
     unseen = [param for param in with_main_grad(optimizer.param_groups) if not _is_seen(param)]
     if ranks or unseen:
@@ -74,7 +75,8 @@ def loss_scaling(optimizer: Any, npu_scaler: Any, ranks: Sharding) -> dict[str, 
             flag += found.to(flag.device)
         sum_over(ranks, flag)
         scaling["found_inf"], record["found_inf_per_device"] = flag, {flag.device: flag}
-        if npu_scaler is not None:
+        # torch_npu's plain scaler updates by this. Its sharded one would never clear it, and skip every later step.
+        if npu_scaler is not None and not is_sharded:
             scaler._has_overflow = bool(flag)
     return scaling
 

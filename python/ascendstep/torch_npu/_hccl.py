@@ -18,7 +18,8 @@ from ascendstep.torch_npu._cards import physical_card
 from ascendstep.torch_npu._hccl_work import Transfer, Work
 
 _NPU = torch.device("npu")
-_NOTHING = torch.empty(0, dtype=torch.uint8)
+# Buffers for gloo are made from this, because a program may make `npu` the default device.
+_NOTHING = torch.empty(0, dtype=torch.uint8, device="cpu")
 # HCCL on Atlas A2 and A3 reduces these. torch_npu converts the last two for it.
 _REDUCIBLE = (
     *(torch.float16, torch.bfloat16, torch.float32, torch.int8, torch.int16, torch.int32, torch.int64),
@@ -149,7 +150,7 @@ class ProcessGroupHccl(dist.ProcessGroup):
             return self._defer(stream, Transfer([], self._gloo.send([_bytes(tensors[0])], peer, tag)), tensors)
 
     def recv(self, tensors: list[Tensor], peer: int, tag: int) -> Any:
-        stream, buffer = self._begin(_contiguous(tensors)), torch.empty(tensors[0].nbytes, dtype=torch.uint8)
+        stream, buffer = self._begin(_contiguous(tensors)), _NOTHING.new_empty(tensors[0].nbytes)
         transfer = Transfer([(tensors[0], _like(tensors[0], buffer))], self._gloo.recv([buffer], peer, tag))
         return self._defer(stream, transfer, tensors)
 
@@ -166,7 +167,8 @@ class ProcessGroupHccl(dist.ProcessGroup):
 
     def _end_coalescing(self, device: torch.device) -> Any:
         stream = self._streams.get(torch.device("npu", torch_npu.npu.current_device()))
-        return Work(stream, self._unfinished, [])
+        # A future orders streams only on the devices of its tensors.
+        return Work(stream, self._unfinished, [torch.empty(1, device=device)])
 
     def get_hccl_comm_name(self, *arguments: object, **keywords: object) -> str:
         raise NotImplementedError("the simulator has no HCCL communicator for operators that communicate themselves")
@@ -205,7 +207,8 @@ class ProcessGroupHccl(dist.ProcessGroup):
         outgoing = [_NOTHING if tensor is None else _bytes(tensor) for tensor in sent]
         sizes = [0 if tensor is None else tensor.nbytes for tensor in received]
         # gloo would abort the process on a message of the wrong size.
-        announced = self._all_to_all([torch.tensor([len(part)]) for part in outgoing], [1] * self.size())
+        lengths = [_NOTHING.new_tensor([len(part)], dtype=torch.int64) for part in outgoing]
+        announced = self._all_to_all(lengths, [1] * self.size())
         incoming = self._all_to_all(outgoing, [int(size) for size in announced])
         for rank, (part, size) in enumerate(zip(incoming, sizes, strict=True)):
             if len(part) != size:
@@ -237,7 +240,7 @@ class ProcessGroupHccl(dist.ProcessGroup):
     def _check_cards(self, device: torch.device) -> None:
         # torchrun numbers its nodes in GROUP_RANK, and several of them may be simulated on one machine.
         card = f"card {physical_card(device.index)} of {socket.gethostname()}, node {os.environ.get('GROUP_RANK', 0)}"
-        own = torch.tensor(list(card.encode().ljust(256)), dtype=torch.uint8)
+        own = _NOTHING.new_tensor(list(card.encode().ljust(256)))
         cards = [
             bytes(row.tolist()).decode().strip() for row in self._all_to_all([own] * self.size(), [256] * self.size())
         ]
@@ -292,4 +295,4 @@ def _bytes(tensor: Tensor) -> Tensor:
 
 
 def _like(tensor: Tensor, raw: Tensor) -> Tensor:
-    return raw.view(tensor.dtype).view(tensor.shape) if len(raw) else torch.empty(tensor.shape, dtype=tensor.dtype)
+    return raw.view(tensor.dtype).view(tensor.shape) if len(raw) else raw.new_empty(tensor.shape, dtype=tensor.dtype)

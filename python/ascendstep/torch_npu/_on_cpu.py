@@ -42,7 +42,9 @@ class OnCpu:
         copies = _Copies(device)
         on_cpu = {name: _map(value, copies.to_cpu) for name, value in given.items()}
         is_random = self._definition is None and torch.Tag.nondeterministic_seeded in self._operator.tags
-        with _seeded_from(given.get("generator"), device) if is_random else contextlib.nullcontext():
+        seeding = _seeded_from(given.get("generator"), device) if is_random else contextlib.nullcontext()
+        # The CPU's autocast has no say over an NPU's operators.
+        with seeding, torch._C._DisableAutocast():
             result = self._run(device, list(on_cpu.values())[: len(arguments)], {k: on_cpu[k] for k in keywords})
         self._calls[self._operator.name()] += 1
         for parameter in parameters:

@@ -16,6 +16,7 @@ from ascendstep.runtime.torch_versions import require_loadable_build, require_pa
 from ascendstep.torch_npu import _libraries, _placements, _registry
 
 _STARTUP = Path(__file__).parent / "startup"
+_ACL_SETTINGS = "TORCH_ACL_INIT_CONFIG_PATH"
 
 
 def simulate() -> None:
@@ -42,7 +43,10 @@ def environment() -> dict[str, str]:
     package = read_package(paths.SIMULATED_PACKAGE)
     assert package
     search_path = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+    # torch_npu looks for its own file beside torch, and so misses it in an environment that borrows torch.
+    acl_settings = metadata.distribution("torch_npu").locate_file("torch_npu/acl_default.json")
     return {
+        _ACL_SETTINGS: os.environ.get(_ACL_SETTINGS, str(acl_settings)),
         "ASCEND_HOME_PATH": str(paths.TOOLKIT),
         "ASCEND_OPP_PATH": str(paths.TOOLKIT / "opp"),
         "ASCENDSTEP_PACKAGE": str(package.prefix),

@@ -1,5 +1,9 @@
 // ACL and aclnn's descriptors, on either backend.
+#include <unistd.h>
+
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 #include <future>
 
 #include "fixtures.h"
@@ -10,6 +14,19 @@ TEST(InitAndFinalizeComeInPairs) {
     CHECK(aclGetRecentErrMsg() == nullptr);
     CHECK_OK(aclFinalize());
     CHECK_EQ(aclFinalize(), ACL_ERROR_REPEAT_FINALIZE);
+}
+
+TEST(ADefaultDeviceIsSetByTheFirstCallThatNeedsIt) {
+    const auto config = std::filesystem::temp_directory_path() / ("acl" + std::to_string(getpid()) + ".json");
+    std::ofstream(config) << R"({"defaultDevice": {"default_device": "first"}})";
+    CHECK_FAILS(aclInit(config.c_str()), ACL_ERROR_INVALID_PARAM, "default_device");
+    std::ofstream(config) << R"({"dump": {}, "defaultDevice": {"default_device" : "0"}})";
+    CHECK_OK(aclInit(config.c_str()));
+    std::filesystem::remove(config);
+    CHECK_OK(aclrtSynchronizeDevice());
+    CHECK_OK(aclrtResetDevice(0));
+    CHECK_OK(aclFinalize());
+    CHECK_EQ(aclrtSynchronizeDevice(), ACL_ERROR_RT_CONTEXT_NULL);
 }
 
 TEST(EachThreadNeedsAContext) {

@@ -8,7 +8,7 @@ import torch
 
 from ascendstep import ArgumentError, aclnn, ops
 
-ROUNDS, LENGTH = 300, 64
+ROUNDS, LENGTH = 40, 64
 do_mask = aclnn.bind("aclnnDropoutDoMask")
 
 

@@ -1,4 +1,4 @@
-"""`route_to_our_kernels` cannot be undone, so it gets a process of its own."""
+"""`route_to_our_kernels` cannot be undone, so it is not called in pytest's process."""
 
 import torch
 import torch_npu
@@ -21,7 +21,7 @@ def dropouts():
 
 
 def kernel_launches():
-    return sum(ascendstep.torch_npu.placements()["simulator"].values())
+    return sum(count for name, count in ascendstep.torch_npu.placements()["simulator"].items() if "Dropout" in name)
 
 
 through_python = []
@@ -33,3 +33,4 @@ print(len(through_python), kernel_launches())
 ascendstep.torch_npu.route_to_our_kernels()
 torch.testing.assert_close(dropouts(), expected, rtol=0, atol=0)
 print(len(through_python), kernel_launches())
+PreparedCall.launch = launch

@@ -85,6 +85,21 @@ def stream_order():
     assert x.item() == 4
 
 
+def coalescing():
+    x, y = npu([1]), npu([RANK])
+    with dist._coalescing_manager(device=x.device):
+        dist.all_reduce(x)
+        dist.all_reduce(y)
+    assert (y.item(), x.item()) == (1, 2)
+
+
+def npu_as_the_default_device():
+    with torch.device("npu"):
+        model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(1, 1), process_group=dist.new_group())
+        model(npu([RANK])).backward()
+    assert model.module.weight.grad.item() == 0.5
+
+
 def refusals():
     with pytest.raises(RuntimeError, match="No backend type associated with device type cpu"):
         dist.all_reduce(torch.ones(1))
@@ -142,6 +157,8 @@ def main(folder):
         movements,
         point_to_point,
         stream_order,
+        coalescing,
+        npu_as_the_default_device,
         refusals,
         a_group_for_both_devices,
         sync_batch_norm,

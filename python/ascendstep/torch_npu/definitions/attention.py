@@ -121,8 +121,8 @@ def attention_backward(
     dropout = batch.dropout(keep_prob, seed, offset)
 
     dq, dk, dv = (tensor.new_zeros(tensor.shape) for tensor in (query, key, value))
-    dpse = None if pse is None else torch.zeros(pse.shape)
-    dsink = torch.zeros(0 if sink is None else head_num)
+    dpse = None if pse is None else torch.zeros_like(pse, dtype=torch.float32)
+    dsink = torch.zeros(0 if sink is None else head_num, dtype=torch.float32)
     dqs, dks, dvs = batch.split_queries(dq), batch.split_keys(dk), batch.split_keys(dv)
     grads, outputs = batch.split_queries(dy.float()), batch.split_queries(attention_in)
     maxima, sums = batch.split_rows(softmax_max), batch.split_rows(softmax_sum)
@@ -244,7 +244,7 @@ class _Batch:
             ops.dropout_gen_mask_v2([count], prob, seed, offset, self._query.dtype, mask, device="cpu")
         require_tensor("dropout_mask", mask, [torch.uint8])
         require(8 * mask.numel() >= count, f"dropout_mask has {8 * mask.numel()} bits, but needs {count}")
-        factors = torch.from_numpy(np.unpackbits(mask.numpy(), count=count, bitorder="little")) / keep_prob
+        factors = torch.from_numpy(np.unpackbits(mask.numpy(), count=count, bitorder="little")).float() / keep_prob
         parts = factors.split_with_sizes(self.score_counts)
         return [part.view(self._heads, *lengths) for part, lengths in zip(parts, self.lengths, strict=True)]
 
@@ -254,8 +254,8 @@ class _Batch:
 
     def new_statistic(self) -> Tensor:
         if self._is_packed:
-            return torch.zeros(len(self._query), self._heads, _REPEATS)
-        return torch.zeros(len(self.lengths), self._heads, self.lengths[0][0], _REPEATS)
+            return torch.zeros(len(self._query), self._heads, _REPEATS, dtype=torch.float32)
+        return torch.zeros(len(self.lengths), self._heads, self.lengths[0][0], _REPEATS, dtype=torch.float32)
 
     def split_queries(self, tensor: Tensor) -> Sequence[Tensor]:
         return self._split(tensor, self._heads, self._query_ends)

@@ -121,7 +121,7 @@ def _top_k(experts: Tensor) -> int:
 
 def _take(tokens: Tensor, rows: Tensor) -> Tensor:
     """Returns those rows in float32. A row that `num_out_tokens` dropped is zero."""
-    return torch.cat([tokens.float(), torch.zeros(1, tokens.shape[1])])[rows.clamp(max=len(tokens))]
+    return torch.cat([tokens, tokens.new_zeros(1, tokens.shape[1])]).float()[rows.clamp(max=len(tokens))]
 
 
 @defines("npu::npu_grouped_matmul.List")

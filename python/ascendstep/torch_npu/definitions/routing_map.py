@@ -49,7 +49,7 @@ def permute_backward(
     drop_and_pad: bool,
 ) -> tuple[Tensor, Tensor | None]:
     owners = _token_of_each_row(indices, token_count, drop_and_pad)
-    grad_tokens = torch.zeros(token_count, grad.shape[1]).index_add_(0, owners, grad.float()).to(grad.dtype)
+    grad_tokens = _sum_by_token(grad.float(), owners, token_count).to(grad.dtype)
     if grad_row_probs is None:
         return grad_tokens, None
     places = owners, _expert_of_each_row(indices, routing_map, drop_and_pad)
@@ -83,7 +83,7 @@ def unpermute_and_save(
         _check_map(routing_map, restore_shape[0], probs)
         row_probs = probs[owners, _expert_of_each_row(indices, routing_map, drop_and_pad)]
         weighted, used_probs = weighted * row_probs[:, None], row_probs if drop_and_pad else row_probs[indices]
-    tokens = torch.zeros(*restore_shape).index_add_(0, owners, weighted).to(rows.dtype)
+    tokens = _sum_by_token(weighted, owners, restore_shape[0]).to(rows.dtype)
     sorted_owners, order = owners.sort(stable=True)
     return tokens, order.int(), sorted_owners.int(), used_probs
 
@@ -106,7 +106,7 @@ def unpermute_backward(
     require(routing_map is not None and rows is not None, "probs needs routing_map and permuted_tokens")
     assert routing_map is not None and rows is not None
     places, spread = (owners, _expert_of_each_row(indices, routing_map, drop_and_pad)), grad[owners].float()
-    grad_probs = torch.zeros(probs.shape).index_put_(places, (spread * rows).sum(1))
+    grad_probs = spread.new_zeros(probs.shape).index_put_(places, (spread * rows).sum(1))
     return (spread * probs[places][:, None]).to(grad.dtype), grad_probs.to(grad.dtype)
 
 
@@ -124,6 +124,10 @@ def _check_top_k(routing_map: Tensor, row_count: int) -> None:
         (routing_map.count_nonzero(1) == top_k).all(),
         f"there are {top_k} rows for each token, so routing_map must give every token {top_k} experts",
     )
+
+
+def _sum_by_token(rows: Tensor, owners: Tensor, token_count: int) -> Tensor:
+    return rows.new_zeros(token_count, rows.shape[1]).index_add_(0, owners, rows)
 
 
 def _token_of_each_row(indices: Tensor, token_count: int, drop_and_pad: bool) -> Tensor:
