@@ -5,8 +5,9 @@
 #include "runs.h"
 
 namespace ascendstep::aicore {
+namespace {
 
-static void CheckOverlap(const Site& site, InPlace inPlace, bool isExact) {
+void CheckOverlap(const Site& site, InPlace inPlace, bool isExact) {
     const char* const fix = "write to another buffer";
     if (inPlace == InPlace::kWrong) {
         Report(Severity::kWrong, {rule::kOverlap, site, {"is a library routine, and cannot work in place"}, {fix}});
@@ -16,7 +17,6 @@ static void CheckOverlap(const Site& site, InPlace inPlace, bool isExact) {
         Report(Severity::kTolerated, {rule::kOverlap, site, {"works in place, which CANN's documents forbid"}, {fix}});
     }
 }
-namespace {
 
 const char* InstructionName(Op op) {
 #define ASCENDSTEP_NAME(name, ...) #name,

@@ -93,7 +93,7 @@ void NormaliseRows(const Site& site, bool takesLog, const Operand& dst, const Op
     std::vector<Routine::Span> results{{"dst", dst.place, bytes}};
     if (sums) results.push_back({"sumTensor", sums->place, layout.rows * kBlockBytes});
     if (maxima) results.push_back({"maxTensor", maxima->place, layout.rows * kBlockBytes});
-    Routine routine(site, scratch, results, {{"src", src, bytes}}, !takesLog);
+    Routine routine(site, scratch, results, {{"src", src, bytes}}, takesLog ? InPlace::kWrong : InPlace::kAllowed);
     const Operand values = routine.Floats(layout.pitch), block = routine.Floats(Routine::kSpreadFloats);
     for (uint64_t row = 0; row < layout.rows; ++row) {
         const auto reduce = [&](Op op, const Operand* kept) {

@@ -86,7 +86,7 @@ void RunPlan(const Plan& plan, const Addresses& addresses, void* workspace) {
     for (size_t i = 0; i < addresses.size(); ++i) {
         if (plan.operands[i].parameter->spec.initialValue) FillWithInitialValue(plan.operands[i], dense[i]);
         if (plan.kernel.strict) continue;
-        const Operand& operand = plan.operands[i];
+        const PlannedTensor& operand = plan.operands[i];
         call.tensors.push_back({operand.parameter->spec.name.c_str(), dense[i], operand.layout.DenseBytes(),
                                 operand.layout.EndsStorage()});
     }
