@@ -76,7 +76,7 @@ parameters:
   - maxGradNorm
   - name: firstElement
     type: int
-    range: [0, 9007199254740992]
+    range: [0, 4503599627370496]
     default: 0
     sample: 0
     doc: Where the tensors begin in their parameters, if they are pieces that must round as the whole would.

@@ -88,7 +88,7 @@ def faults(spec, parameter):
         yield "rank", setting([1] * 9), PARAM_INVALID, "has 9 dimensions"
     if parameter.range and not parameter.is_tensor:
         low, high = parameter.range
-        outside = [bound for bound in (low - 1, high + 1) if math.isfinite(bound)]
+        outside = [bound for bound in (low - 1, max(high + 1, math.nextafter(high, math.inf))) if math.isfinite(bound)]
         for value in outside + ([math.nan] if parameter.type == "double" else []):
             yield str(value), setting(value), PARAM_INVALID, "but must be in ["
     if parameter.finite and parameter.type == "double":

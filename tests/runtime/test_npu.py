@@ -10,6 +10,7 @@ import pytest
 
 import ascendstep
 from ascendstep import ArgumentError, DeviceError, OutOfMemoryError, aclnn, get_device, golden, ops, paths
+from ascendstep.launch.call import forget_calls
 from ascendstep.runtime.binding import Library, ffi
 from ascendstep.runtime.cann.toolkit import find_toolkit
 from atlas_machine import TESTS, Machine
@@ -67,9 +68,12 @@ def use_three_cards():
     with pytest.raises(ArgumentError, match="mask is on npu:2, but must be on npu:1"):
         ops.dropout_do_mask(ascendstep.to_device(X, "npu:1"), ascendstep.to_device(MASK, "npu:2"), 0.25)
 
+    # A call's plan is kept for the next one, and nothing else may be.
+    forget_calls()
     gc.collect()
     before = counters().ascendstepLiveObjects()
     adam_w_step(device="npu:2")
+    forget_calls()
     gc.collect()
     assert counters().ascendstepLiveObjects() == before
 
