@@ -71,7 +71,7 @@ def multi_compact_adam_w(
             residual = None if residuals is None or weight.dtype == f else residuals[i]
             if weight.dtype != f and residual is None:
                 raise ArgumentError(f"weights[{i}] is {weight.dtype}, and needs a residual")
-            taken = int(min(scalar(steps[i]), 2**24))
+            taken = int(min(float(scalar(steps[i])), 2**24))
             out.steps[i] += 1
             moments = _compact.Moments._make(tensors[i] for tensors in out[1:6])
             w = weight.ravel() if residual is None else _compact.expand_master(weight.ravel(), residual.ravel())

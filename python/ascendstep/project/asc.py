@@ -38,7 +38,7 @@ def build(source: Path) -> Path:
             for old in folder.glob("?" * len(preprocessed.digest) + ".ii"):
                 old.unlink()
             compiler.write_file(translated, translate(os.fsdecode(preprocessed.file.read_bytes())))
-            arguments = [*compiler.FLAGS, translated, *flags, *compiler.simulator_link_flags()]
+            arguments = [*compiler.FLAGS, str(translated), *flags, *compiler.simulator_link_flags()]
             compiler.run_compiler(arguments, program, "the compiler stopped")
     return program
 

@@ -71,7 +71,7 @@ def _dropout_of_dtensor(x: Any, p: float, device: str | None) -> Any:
     for dim, placement in enumerate(placements):
         if placement.is_replicate() and mesh.size(dim) > 1:
             # Sending the seed would be less to send, but the host would have to wait for it.
-            mask = wait_tensor(broadcast(mask, 0, (mesh, dim)))
+            mask = wait_tensor(broadcast(mask, 0, (mesh, dim)))  # type: ignore[no-untyped-call]
     strides = torch.empty(x.shape, device="meta").stride()
     return DTensor.from_local(do_mask(local, mask, p, device), mesh, placements, shape=x.shape, stride=strides)
 

@@ -80,7 +80,7 @@ def _backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
 
 class _TransformedDoMask(torch.autograd.Function):
     generate_vmap_rule = True
-    backward = staticmethod(_backward)  # type: ignore[assignment]
+    backward = staticmethod(_backward)
 
     @staticmethod
     def forward(x: Tensor, mask: Tensor, p: float, kernel_device: str | None) -> Any:

@@ -46,7 +46,7 @@ def loss_scaling(optimizer: Any, npu_scaler: Any, ranks: Sharding) -> dict[str, 
     torch's scalers leave both on the optimizer. torch_npu's pass themselves, and leave the check to the optimizer.
     The scalers of `ranks` learn of each other's overflows, so that their scales stay equal.
     """
-    scaling = {name: getattr(optimizer, name, None) for name in ("grad_scale", "found_inf")}
+    scaling: dict[str, Any] = {name: getattr(optimizer, name, None) for name in ("grad_scale", "found_inf")}
     scaler = npu_scaler
     if scaler is None and scaling["found_inf"] is not None:
         scaler = calling_object("torch.amp.grad_scaler")

@@ -102,6 +102,7 @@ class Owners:
         before: list[Launch] = []
         after: list[Launch] = []
         for group, shared in by_group.items():
+            assert group is not None
             costs = [needs.cost(batch.options, tuple(param.shape)) for batch in shared for param in batch.params]
             dealt, rank = iter(deal(costs, dist.get_world_size(group))), dist.get_rank(group)
             # One transfer carries the like tensors of all batches.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -25,7 +25,7 @@ _REDUCIBLE = (
     *(torch.float16, torch.bfloat16, torch.float32, torch.int8, torch.int16, torch.int32, torch.int64),
     *(torch.uint8, torch.bool),
 )
-_COMBINE = {
+_COMBINE: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "SUM": torch.add,
     "AVG": torch.add,
     "PREMUL_SUM": torch.add,
@@ -34,7 +34,11 @@ _COMBINE = {
     "MAX": torch.maximum,
 }
 # Only gloo has these, so they work only on the CPU.
-_BITWISE = {"BAND": torch.bitwise_and, "BOR": torch.bitwise_or, "BXOR": torch.bitwise_xor}
+_BITWISE: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+    "BAND": torch.bitwise_and,
+    "BOR": torch.bitwise_or,
+    "BXOR": torch.bitwise_xor,
+}
 
 
 def install() -> None:
@@ -54,7 +58,7 @@ class ProcessGroupHccl(dist.ProcessGroup):
     supports_coalescing = False
 
     def __init__(self, group: Any) -> None:
-        super().__init__(group.group_rank, group.group_size)  # type: ignore[call-overload]
+        super().__init__(group.group_rank, group.group_size)  # type: ignore[call-arg]
         self._gloo: Any = dist.ProcessGroupGloo(group.store, group.group_rank, group.group_size, group.timeout)
         # PyTorch keeps a group's name in its backends.
         self._register_backend(_NPU, dist.ProcessGroup.BackendType.CUSTOM, self._gloo)
@@ -131,15 +135,15 @@ class ProcessGroupHccl(dist.ProcessGroup):
         sent: Sequence[Tensor | None] = inputs[0] if inputs else [None] * self.size()
         return self._move([(self._only(opts.rootRank, outputs[0]), sent)], outputs)
 
-    def alltoall(self, outputs: list[Tensor], inputs: list[Tensor], opts: Any = None) -> Any:  # type: ignore[override]
+    def alltoall(self, outputs: list[Tensor], inputs: list[Tensor], opts: Any = None) -> Any:
         return self._move([(outputs, inputs)], outputs)
 
-    def alltoall_base(  # type: ignore[override]
+    def alltoall_base(
         self, output: Tensor, whole: Tensor, output_sizes: list[int], sizes: list[int], opts: Any = None
     ) -> Any:
         return self._move([(self._rows(output, output_sizes), self._rows(whole, sizes))], [output])
 
-    def barrier(self, opts: Any = None) -> Any:  # type: ignore[override]
+    def barrier(self, opts: Any = None) -> Any:
         for stream in self._streams.values():
             stream.synchronize()
         return self._gloo.barrier()

@@ -273,13 +273,13 @@ class _Batch:
         return [statistic[start:end].reshape(self._heads, end - start, _REPEATS) for start, end in spans]
 
     def sum_groups(self, grad: Tensor) -> Tensor:
-        return grad.unflatten(0, (self._key_heads, -1)).sum(1)
+        return torch.unflatten(grad, 0, (self._key_heads, -1)).sum(1)
 
     def _split(self, tensor: Tensor, heads: int, ends: list[int]) -> Sequence[Tensor]:
         if self._is_packed:
             return [tensor[start:end].transpose(0, 1) for start, end in itertools.pairwise(ends)]
         if "H" in self._layout:
-            tensor = tensor.unflatten(2, (heads, -1))
+            tensor = torch.unflatten(tensor, 2, (heads, -1))
         axes = self._layout.replace("H", "ND")
         return tensor.permute([axes.index(axis) for axis in "BNSD"]).unbind()
 

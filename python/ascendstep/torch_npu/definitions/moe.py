@@ -42,7 +42,7 @@ def permute(
 def permute_backward(
     grad: Tensor, rows: Tensor, token_count: int, dtype: torch.dtype, top_k: int, padded_mode: bool = False
 ) -> Tensor:
-    return _take(grad, rows).unflatten(0, (token_count, top_k)).sum(1).to(grad.dtype)
+    return torch.unflatten(_take(grad, rows), 0, (token_count, top_k)).sum(1).to(grad.dtype)
 
 
 @defines("npu::npu_moe_token_permute_grad")
@@ -67,7 +67,7 @@ def unpermute(
         return _take(tokens, rows).to(tokens.dtype)
     require_tensor("probs", probs, dims=(2, 2))
     require_one_of("the number of elements of probs", probs.numel(), [len(rows)])
-    return (_take(tokens, rows).unflatten(0, probs.shape) * probs[..., None]).sum(1).to(tokens.dtype)
+    return (torch.unflatten(_take(tokens, rows), 0, probs.shape) * probs[..., None]).sum(1).to(tokens.dtype)
 
 
 @defines("npu::_npu_moe_token_unpermute")
@@ -96,7 +96,7 @@ def unpermute_backward(
         spread, grad_probs = grad, grad.new_zeros(())
     else:
         spread = (grad.float()[:, None] * probs[..., None]).flatten(0, 1)
-        grad_probs = (_take(tokens, rows).unflatten(0, probs.shape) * grad[:, None]).sum(-1).to(probs.dtype)
+        grad_probs = (torch.unflatten(_take(tokens, rows), 0, probs.shape) * grad[:, None]).sum(-1).to(probs.dtype)
     kept = rows < row_count
     grad_tokens = grad.new_zeros(row_count, grad.shape[1])
     grad_tokens[rows[kept]] = spread[kept].to(grad.dtype)

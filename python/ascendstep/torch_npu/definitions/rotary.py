@@ -17,7 +17,7 @@ from ascendstep.torch_npu.definitions.table import (
 )
 
 # By mode and number of dimensions: the sets of leading axes along which the cosines and sines may vary.
-_VARYING_AXES = {
+_VARYING_AXES: dict[tuple[str, int], list[tuple[int, ...]]] = {
     ("half", 4): [(0, 1, 2), (0, 1), (0, 2), (0,), (1,), (2,)],
     ("half", 3): [(0, 1), (0,)],
     ("interleave", 4): [(0,), (1,), (2,)],
