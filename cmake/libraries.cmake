@@ -83,6 +83,11 @@ function(add_cpu_library instruction_set)
   target_compile_options(loops_${instruction_set} PRIVATE ${ARGN})
   add_device_library(ascendstep_cpu_${instruction_set}
     kernels_${instruction_set} loops_${instruction_set} unchecked_core splitter_cpu host_cpu)
+  # Of these libraries, the C++ tests load only the portable one.
+  if(ASCENDSTEP_SANITIZE AND ARGN)
+    set_target_properties(kernels_${instruction_set} loops_${instruction_set} ascendstep_cpu_${instruction_set}
+      PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
 endfunction()
 
 set(cpu_instruction_sets portable)
