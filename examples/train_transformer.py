@@ -64,6 +64,8 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=300, help="the length of the whole run")
     parser.add_argument("--stop-at", type=int, help="stop early, after this step")
     parser.add_argument("--width", type=int, default=64, help=f"a multiple of {HEADS}")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--compact", action="store_true", help="keep about 3 bytes of state a parameter, not 12")
     parser.add_argument("--checkpoint", type=Path, help="resume from this file if it is there, and save to it")
     arguments = parser.parse_args()
 
@@ -72,9 +74,9 @@ def main() -> None:
         parser.error(f"the text has {len(data)} bytes, but must have {20 * CONTEXT} or more")
     train, held_out = torch.frombuffer(bytearray(data), dtype=torch.uint8).tensor_split([len(data) * 9 // 10])
 
-    torch.manual_seed(0)
+    torch.manual_seed(arguments.seed)
     model = Transformer(arguments.width).bfloat16()
-    optimizer = AdamW(model.parameters(), max_grad_norm=1.0)
+    optimizer = AdamW(model.parameters(), max_grad_norm=1.0, compact=arguments.compact)
     scheduler = ScheduleLR(optimizer, RampSchedule(PolySchedule(1e-2, power=2, max_iter=arguments.steps), num_iter=20))
     parts = {"model": model, "optimizer": optimizer, "scheduler": scheduler}
 

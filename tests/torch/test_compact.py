@@ -225,6 +225,21 @@ def test_a_damaged_checkpoint_is_refused_whole(compact, spoil, message):
     assert_same(snapshot(optimizer), before)
 
 
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_full_state_dict_of_the_other_kind_is_refused(saved):
+    """PyTorch merges it with the optimizer's own state, whose moments would then pass for the saved ones."""
+    from torch.distributed.checkpoint.state_dict import StateDictOptions, get_state_dict, set_optimizer_state_dict
+
+    model, options = torch.nn.Linear(64, 64), StateDictOptions(full_state_dict=True)
+    first, alike, other = (AdamW(model.parameters(), compact=compact) for compact in (saved, saved, not saved))
+    train(first, range(2))
+    _, state = get_state_dict(model, first, options=options)
+    set_optimizer_state_dict(model, alike, state, options=options)
+    assert_same(snapshot(alike), snapshot(first))
+    with pytest.raises(ascendstep.ArgumentError, match="both compact and float32 moments"):
+        set_optimizer_state_dict(model, other, state, options=options)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [({"compact": True, "amsgrad": True}, "no room for its maximum"), ({"compact": "no"}, "must be True or False")],

@@ -25,10 +25,9 @@ OPTIMIZERS = {
 each_stage = pytest.mark.parametrize("stage", STAGES)
 
 
-def train(deepspeed, make_optimizer, stage):
-    """Returns the losses, or the refusal."""
+def make_engine(deepspeed, make_optimizer, stage):
     torch.manual_seed(0)
-    model = torch.nn.Linear(32, 32)
+    model = torch.nn.Linear(32, 256)
     optimizer = make_optimizer([{"params": [model.weight]}, {"params": [model.bias], "lr": 0.1}], lr=0.01)
     buckets = {"reduce_bucket_size": 10000, "allgather_bucket_size": 10000}
     config = {
@@ -37,7 +36,12 @@ def train(deepspeed, make_optimizer, stage):
         "gradient_clipping": 1.0,
         "zero_optimization": {"stage": stage, **buckets},
     }
-    engine = deepspeed.initialize(model=model, optimizer=optimizer, config=config, dist_init_required=False)[0]
+    return deepspeed.initialize(model=model, optimizer=optimizer, config=config, dist_init_required=False)[0]
+
+
+def train(engine):
+    """Returns the losses, or the refusal."""
+    torch.manual_seed(1)
     data, losses = torch.randn(2, 4, 32)[torch.distributed.get_rank()], []
     try:
         for _ in range(4):
@@ -48,6 +52,16 @@ def train(deepspeed, make_optimizer, stage):
     except ascendstep.ArgumentError as error:
         return str(error)
     return losses
+
+
+def compact(deepspeed, stage, folder):
+    """Returns the losses before a checkpoint, after it, and after resuming from it."""
+    first, second = (make_engine(deepspeed, functools.partial(AdamW, compact=True), stage) for _ in range(2))
+    before = train(first)
+    assert any("ratio" in state for state in first.basic_optimizer.state.values())
+    first.save_checkpoint(f"{folder}/{stage}")
+    second.load_checkpoint(f"{folder}/{stage}")
+    return before, train(first), train(second)
 
 
 def recipe(stage, precision, stock):
@@ -71,7 +85,9 @@ def run_rank(folder):
     rank = int(os.environ["RANK"])
     torch.distributed.init_process_group("gloo", f"file://{folder}/store", rank=rank, world_size=2)
     deepspeed.init_distributed("gloo", dist_init_required=False, auto_mpi_discovery=False)
-    results = {(name, stage): train(deepspeed, make, stage) for name, make in OPTIMIZERS.items() for stage in STAGES}
+    results = {("compact", stage): compact(deepspeed, stage, folder) for stage in STAGES}
+    for (name, make), stage in itertools.product(OPTIMIZERS.items(), STAGES):
+        results[name, stage] = train(make_engine(deepspeed, make, stage))
     results |= {case: recipe(*case) for case in itertools.product(STAGES, PRECISIONS, (False, True))}
     torch.save(results, f"{folder}/{rank}.pt")
     torch.distributed.destroy_process_group()
@@ -99,6 +115,14 @@ def test_adam_w_with_deepspeeds_clipping_follows_pytorch(ranks, stage):
     for results in ranks:
         assert results["ours", stage] == pytest.approx(results["torch", stage], rel=1e-5)
         assert results["ours", stage][-1] < results["ours", stage][0]
+
+
+@each_stage
+def test_compact_state_follows_pytorch_and_resumes_bit_for_bit(ranks, stage):
+    for results in ranks:
+        before, unbroken, resumed = results["compact", stage]
+        assert before == pytest.approx(results["torch", stage], rel=0.01)
+        assert resumed == unbroken
 
 
 @each_stage

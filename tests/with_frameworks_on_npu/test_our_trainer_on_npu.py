@@ -49,6 +49,18 @@ def test_it_follows_the_stock_trainer_in_mixed_precision(dtype, tmp_path):
     assert logged(ours, "loss")[-1] < 0.7 * logged(ours, "loss")[0]
 
 
+@pytest.mark.parametrize("option", ["compact", "offload"])
+def test_with_several_cards_a_float32_checkpoint_stays_on_the_host(option, tmp_path, monkeypatch):
+    trained(Trainer, torch.float16, tmp_path, save_steps=STEPS)
+    arguments = transformers.TrainingArguments(tmp_path, optim_args=f"{option}=True")
+    trainer, seen = Trainer(Model(), arguments), []
+    trainer.create_optimizer_and_scheduler(STEPS)
+    trainer.optimizer.register_load_state_dict_pre_hook(lambda _, saved: seen.extend(saved["state"].values()))
+    monkeypatch.setattr(transformers.TrainingArguments, "world_size", 2)
+    trainer._load_optimizer_and_scheduler(str(tmp_path / f"checkpoint-{STEPS}"))
+    assert {tensor.device.type for state in seen for tensor in state.values()} == {"cpu"}
+
+
 def test_offloaded_state_resumes_bit_for_bit(tmp_path):
     plain = trained(Trainer, torch.float16, tmp_path, save_steps=8)
     resumed = trained(Trainer, torch.float16, tmp_path, str(tmp_path / "checkpoint-8"), optim_args="offload=True")
