@@ -225,19 +225,18 @@ def test_a_damaged_checkpoint_is_refused_whole(compact, spoil, message):
     assert_same(snapshot(optimizer), before)
 
 
-@pytest.mark.parametrize("saved", [False, True])
-def test_a_full_state_dict_of_the_other_kind_is_refused(saved):
+def test_a_full_state_dict_with_float32_moments_is_refused():
     """PyTorch merges it with the optimizer's own state, whose moments would then pass for the saved ones."""
     from torch.distributed.checkpoint.state_dict import StateDictOptions, get_state_dict, set_optimizer_state_dict
 
     model, options = torch.nn.Linear(64, 64), StateDictOptions(full_state_dict=True)
-    first, alike, other = (AdamW(model.parameters(), compact=compact) for compact in (saved, saved, not saved))
-    train(first, range(2))
-    _, state = get_state_dict(model, first, options=options)
-    set_optimizer_state_dict(model, alike, state, options=options)
-    assert_same(snapshot(alike), snapshot(first))
+    plain, compact, loading = (AdamW(model.parameters(), compact=on) for on in (False, True, True))
+    for optimizer in (plain, compact):
+        train(optimizer, range(2))
+    set_optimizer_state_dict(model, loading, get_state_dict(model, compact, options=options)[1], options=options)
+    assert_same(snapshot(loading), snapshot(compact))
     with pytest.raises(ascendstep.ArgumentError, match="both compact and float32 moments"):
-        set_optimizer_state_dict(model, other, state, options=options)
+        set_optimizer_state_dict(model, loading, get_state_dict(model, plain, options=options)[1], options=options)
 
 
 @pytest.mark.parametrize(

@@ -88,11 +88,11 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
         super()._maybe_log_save_evaluate(tr_loss, grad_norm, *args, **kwargs)
 
     def _load_optimizer_and_scheduler(self, checkpoint: str | None) -> None:
-        """With several cards, the stock Trainer would first load all of an offloaded state onto each card."""
-        optimizer = self._our_optimizer
-        offloads = optimizer is not None and any(group.get("offload") for group in optimizer.param_groups)
+        """With several cards, the stock Trainer would first load all of a float32 state onto each card."""
+        groups = [] if (optimizer := self._our_optimizer) is None else optimizer.param_groups
+        saves_memory = any(group.get("compact") or group.get("offload") for group in groups)
         files = [Path(checkpoint, name) for name in (OPTIMIZER_NAME, SCHEDULER_NAME)] if checkpoint else []
-        if not (offloads and files and all(file.is_file() for file in files)) or self.is_fsdp_enabled:
+        if not (saves_memory and files and all(file.is_file() for file in files)) or self.is_fsdp_enabled:
             super()._load_optimizer_and_scheduler(checkpoint)
             return
         for owner, file in zip((self.optimizer, self.lr_scheduler), files, strict=True):

@@ -10,7 +10,7 @@ from ascendstep.optim._adam_w import AdamWRule
 from ascendstep.optim._compact import RESIDUAL, compact_slots
 from ascendstep.optim._rule import Slot
 from ascendstep.runtime.device import Device
-from ascendstep.torch.compact import can_be_compact, compressed, expanded, is_compact, with_master
+from ascendstep.torch.compact import can_be_compact, check_unmixed, compressed, expanded, is_compact, with_master
 from ascendstep.torch.optimizer import FusedOptimizer, Group
 from ascendstep.torch.state import check_saved
 
@@ -76,6 +76,7 @@ class AdamW(FusedOptimizer):
 
     def _stored_layout(self, state: Any, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
         if isinstance(state, Mapping) and is_compact(state):
+            check_unmixed(state)
             return _compact_layout(param)
         return super()._slots(group, param)
 

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 
 from ascendstep.dtypes import as_dtype
+from ascendstep.errors import PARAM_INVALID, ArgumentError
 from ascendstep.golden import _compact as model
 from ascendstep.optim._batch import MASTER
 from ascendstep.optim._compact import FEWEST_ELEMENTS, MOMENTS, RESIDUAL, grouped_axis
@@ -51,6 +52,16 @@ def can_be_compact(param: Any) -> bool:
 
 def is_compact(state: State) -> bool:
     return any(name in state for name in MOMENTS)
+
+
+def check_unmixed(state: State) -> None:
+    if is_compact(state) and any(name in state for name in _FLOAT32_MOMENTS):
+        raise ArgumentError(
+            "a parameter has both compact and float32 moments, as when set_optimizer_state_dict merges a checkpoint "
+            "of one kind into an optimizer of the other. Make the optimizer with the `compact` that the checkpoint "
+            'was saved with, load it, and then set group["compact"] in each of param_groups',
+            PARAM_INVALID,
+        )
 
 
 def compressed(state: State, layout: Mapping[str, Slot], param: torch.Tensor) -> dict[str, Any]:
