@@ -43,6 +43,9 @@ file(STRINGS ${GENERATED_DIR}/matrix_kernels.txt matrix_kernel_sources)
 list(TRANSFORM matrix_kernel_sources PREPEND ${GENERATED_DIR}/)
 set(simd_kernel_sources ${kernel_sources})
 list(REMOVE_ITEM simd_kernel_sources ${matrix_kernel_sources})
+# This kernel waits on each group's reductions and divisions. For x86, GCC moves other work into those gaps only if asked.
+set_source_files_properties(${GENERATED_DIR}/op_kernel/ascendstep_multi_compact_adam_w.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 
 # The names differ from the simulator's so that a test can link both, and compare them.
 add_library(unchecked_api INTERFACE)

@@ -88,18 +88,19 @@ __aicore__ inline void FitRoots(const Tile& tile, const ByteUnit& unit, const Co
                                 const Floats& root, const Floats& unitAsFloat) {
     using namespace AscendC;
     // A root of zero would otherwise stretch the units over all of float32's range, or be divided by.
-    constexpr float kLeastHigh = 0x1p-64f;
+    constexpr int32_t kLeastHighBits = (127 - 64) << 23;  // These are the bits of 2^-64.
     constexpr float kWidestRange = 0x1p-24f;
     constexpr float kPerUnit = 1.0f / 255;
     const uint32_t groups = tile.Groups();
     const Floats& high = unitAsFloat;
     const Floats lowest = moments.rootUnit.ReinterpretCast<float>();
+    // Roots have the order of their bits, which a CPU compares sooner, as they cannot be NaN.
     unit.Largest(high, root);
-    Maxs(high, high, kLeastHigh, groups);
+    Maxs(BitsOf(high), BitsOf(high), kLeastHighBits, groups);
     unit.Smallest(moments.rootLow, root);
     Muls(lowest, high, kWidestRange, groups);
     VectorBarrier();
-    Max(moments.rootLow, moments.rootLow, lowest, groups);
+    Max(BitsOf(moments.rootLow), BitsOf(moments.rootLow), BitsOf(lowest), groups);
     VectorBarrier();
     Sub(moments.rootUnit, BitsOf(high), BitsOf(moments.rootLow), groups);
     VectorBarrier();

@@ -27,8 +27,8 @@ public:
         const I32 most = BitCast<int32_t>(kWhole + std::numeric_limits<Byte>::max()) - I32{};
         aicore::simd::ForEachPart(kGroupLength, [&](Part part) {
             const F32 value = part.Read(values);
-            part.Write(bytes,
-                       aicore::Smaller(aicore::Larger(BitCast<I32>(value + kWhole), least), most) & (value == value));
+            const I32 whole = BitCast<I32>(value == value ? value + kWhole : kWhole - F32{});
+            part.Write(bytes, aicore::Smaller(aicore::Larger(whole, least), most));
         });
     }
 
