@@ -46,6 +46,7 @@ struct Repeats {
     uint64_t count;
     uint64_t elements;
     uint64_t mask[2] = {~uint64_t{0}, ~uint64_t{0}};
+    uint64_t rows = 1;  // How often all of that is done. Only a Copy in counter mode has more than one.
 };
 
 // An operand's layout. All is in bits, because Compare writes and Select reads one bit for each lane.
@@ -70,6 +71,7 @@ struct OperandLayout {
     uint32_t bits;
     uint64_t blockStride;
     uint64_t repeatStride;
+    uint64_t rowStride = 0;
 };
 
 // A vector that allocates nothing.
@@ -103,9 +105,11 @@ void ForEachRun(const Repeats& repeats, const OperandLayouts& layouts, Visit vis
     for (size_t i = 0; i < layouts.size(); ++i) hasGaps |= layouts[i].HasGaps();
     const uint32_t longest = hasGaps ? repeats.lanes / AscendC::DEFAULT_BLK_NUM : repeats.lanes;
     Run run{};
-    repeats.ForEachSpan(longest, [&](uint64_t repeat, uint32_t lane, uint32_t count) {
+    uint64_t row = 0;
+    const auto addSpan = [&](uint64_t repeat, uint32_t lane, uint32_t count) {
         const auto offsetIn = [&](const OperandLayout& layout) {
-            return hasGaps ? layout.Offset(repeat, lane) : repeat * layout.repeatStride + lane * layout.bits;
+            return row * layout.rowStride +
+                   (hasGaps ? layout.Offset(repeat, lane) : repeat * layout.repeatStride + lane * layout.bits);
         };
         bool continues = run.count > 0;
         for (size_t i = 0; continues && i < layouts.size(); ++i) {
@@ -118,7 +122,8 @@ void ForEachRun(const Repeats& repeats, const OperandLayouts& layouts, Visit vis
         if (run.count > 0) visit(run);
         run.count = count;
         for (size_t i = 0; i < layouts.size(); ++i) run.offsets[i] = offsetIn(layouts[i]);
-    });
+    };
+    for (; row < repeats.rows; ++row) repeats.ForEachSpan(longest, addSpan);
     if (run.count > 0) visit(run);
 }
 

@@ -107,8 +107,19 @@ void Fill(const Site& site, const Lanes& lanes, const Operand& dst, uint64_t sca
 
 void CopyLanes(const Site& site, const Lanes& lanes, const Operand& dst, const Operand& src) {
     Core& core = Core::Current();
-    Execute(core, site, {core, site, lanes, dst.bytes},
-            {FindCopy(dst.bytes), {OperandLayout::Of("dst", dst), OperandLayout::Of("src", src)}});
+    Repeats repeats(core, site, lanes, dst.bytes);
+    OperandLayout to = OperandLayout::Of("dst", dst), from = OperandLayout::Of("src", src);
+    // Other calls take a counter as their whole length. Copy takes it as the length of each repeat.
+    if (core.mask.isCounter) {
+        RequireRange(site, "repeat count", lanes.number, 0, kMaxRepeats, "split the call");
+        repeats.rows = lanes.number;
+        core.NoteRepeats(repeats.rows * repeats.count, repeats.lanes);
+        for (OperandLayout* layout : {&to, &from}) {
+            layout->rowStride = layout->repeatStride;
+            layout->repeatStride = layout->blockStride * AscendC::DEFAULT_BLK_NUM;
+        }
+    }
+    Execute(core, site, repeats, {FindCopy(dst.bytes), {to, from}});
 }
 
 void CompareLanes(const Site& site, CMPMODE mode, const Lanes& lanes, const Local& dst, const Operand& src0,

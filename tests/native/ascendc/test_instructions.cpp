@@ -167,6 +167,18 @@ CLEAN(Rearrangements) {
     CHECK_EQ(ValueAt(k.c, 64 + 9), 17.0f);
 }
 
+CLEAN(ACounterIsTheLengthOfEachRepeatOfACopy) {
+    k.Load();
+    SetMaskCount();
+    SetVectorMask<float, MaskMode::COUNTER>(72);
+    Copy<float, false>(k.b, k.a, MASK_PLACEHOLDER, 3, {1, 2, 9, 1});
+    SetMaskNorm();
+    ResetMask();
+    for (uint32_t row = 0; row < 3; ++row) {
+        for (uint32_t i = 0; i < 72; ++i) CHECK_EQ(ValueAt(k.b, row * 72 + i), row * 8.0f + i / 8 * 16 + i % 8);
+    }
+}
+
 CLEAN(ReductionsOfParts) {
     k.Load();
     WholeReduceSum(k.b, k.a, 3, 4, 1, 1, 8);
