@@ -46,7 +46,11 @@ ge::graphStatus InferFirstInputsType(gert::InferDataTypeContext* context) {
 bool RegisterOpDef(const ops::OpDef& definition) {
     const auto lock = LockTables();
     Operator& op = RegisteringOperator(definition.spec.type);
-    if (op.definition) return false;
+    if (op.definition) {
+        // The order of linking would choose between them, so an edit to one might silently do nothing.
+        if (loading) op.problem = Text("two files have OP_ADD(", definition.spec.type, "): keep one in op_host/");
+        return false;
+    }
     ops::OpDef::Spec& spec = op.definition.emplace(definition.spec);
     // This runs while a library loads, where nothing may be thrown.
     try {

@@ -133,6 +133,14 @@ def test_the_first_error_is_shown(project, capsys, file, old, new, message):
     assert text.count("error:") <= 1
 
 
+def test_a_stray_copy_of_the_host_code_is_refused(project, capsys):
+    stray = shutil.copy(project / "op_host/scale_add.cpp", project / "op_host/old.cpp")
+    status, text = command(capsys, "build", project)
+    stray.unlink()
+    assert status == 2
+    assert "two files have OP_ADD(ScaleAdd)" in text
+
+
 def test_a_key_behind_a_name_is_checked_as_the_kernel_runs(project):
     kernel = project / "op_kernel/scale_add.cpp"
     edit(kernel, "    TPipe pipe;", "    if (!TILING_KEY_IS(kTile)) return;\n    TPipe pipe;")
