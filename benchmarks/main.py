@@ -30,6 +30,7 @@ ROWS_OF_THE_PAGE = (
     "mp_sgd",
     "mask",
     "dropout",
+    "muon_step",
     "shampoo_200_steps",
     "shampoo_step",
     "shampoo_refresh",

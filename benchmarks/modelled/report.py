@@ -38,6 +38,14 @@ OTHERS = [
     "shampoo_update --shape 4@1024x1024 --set graft=true",
     "dropout_gen_mask_v2 --shape 4096x4096",
 ]
+# The matrices of each model, as a count, rows and columns.
+MUON = {
+    "Four layers of GPT-2 small": [(4, 2304, 768), (4, 768, 768), (4, 3072, 768), (4, 768, 3072)],
+    "One layer of Llama 2 7B": [(4, 4096, 4096), (2, 11008, 4096), (1, 4096, 11008)],
+}
+NEWTON_SCHULZ_STEPS = 5
+# The vendor's best product, of side 8192 in 4,012 µs.
+BEST_FLOPS_PER_MICROSECOND = 274e6
 
 
 def profile(folder: Path, *arguments: object) -> dict[str, Any]:
@@ -79,10 +87,27 @@ def print_arithmetic(folder: Path) -> None:
         print_row(f"`{call}`", *time_and_share(profile(folder, *call.split())))
 
 
+def plain_muon_flops(rows: int, columns: int) -> int:
+    """Each step multiplies X X^T, squares that, and multiplies by X again."""
+    short, long = sorted((rows, columns))
+    return NEWTON_SCHULZ_STEPS * 2 * short**2 * (2 * long + short)
+
+
+def print_muon(folder: Path) -> None:
+    print("\n| Modelled | `muon_momentum`, µs | `muon_update`, µs | Plain products, µs | Speed-up |")
+    print("|---|--:|--:|--:|--:|")
+    for model, matrices in MUON.items():
+        options = ["--dtype", "bfloat16", "--skip-products", *(f"--shape={n}@{r}x{c}" for n, r, c in matrices)]
+        ours = [profile(folder, operator, *options)["microseconds"] for operator in ("muon_momentum", "muon_update")]
+        plain = sum(count * plain_muon_flops(*sides) for count, *sides in matrices) / BEST_FLOPS_PER_MICROSECOND
+        print_row(model, *(f"{time:,.0f}" for time in (*ours, plain)), f"{plain / sum(ours):.2f}x")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         print_elementwise(Path(name))
         print_arithmetic(Path(name))
+        print_muon(Path(name))
 
 
 if __name__ == "__main__":
