@@ -59,6 +59,7 @@ cases:
   - {name: several_tiles, shapes: [[270, 260], [260, 400]], set: {weights: {normal: 0.01}}}
   - {name: every_core, shapes: [[5], [3, 70003], [77, 40], [20003, 2], [64, 64]], set: {weights: {normal: 0.01}}}
   - {name: stacked, shapes: [[3, 17, 9], [2, 2, 5, 6], [0, 4, 4], [6, 20], [7]], set: {stacked: true}}
+  - {name: fills_its_workspace, shapes: [[16, 32]]}
   - {name: matching_rms, shapes: [[9, 40], [50, 7]], set: {match_rms: true}}
   - {name: plain_momentum, shapes: [[9, 40]], set: {grad_share: 0}}
   - {name: float32_gradients, shapes: [[9, 40], [12, 12]], set: {grads: {normal: 1, dtype: float32}}}

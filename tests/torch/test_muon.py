@@ -184,7 +184,7 @@ def test_a_step_is_three_launches_for_any_number_of_matrices(count):
 @pytest.mark.parametrize(
     ("shape", "options", "message"),
     [
-        ((7,), {}, r"has shape \(7,\), but Muon needs matrices. Put it in a group with use_muon=False"),
+        ((7,), {}, r"has shape \(7,\), but Muon needs matrices. Put it in a group with use_muon=False.*auto"),
         ((2, 3, 4), {}, "stacked=True if it is a stack of matrices"),
         ((3, 3), {"ns_steps": 100}, r"ns_steps is 100, but must be in \[0, 99\]"),
         ((3, 3), {"ns_coefficients": (1, 2)}, "must be three numbers, or such triples"),

@@ -54,7 +54,8 @@ class MuonRule(Rule):
             return _ADAM_W.slots({**_ADAM_W_DEFAULTS, **options}, shape)
         if len(shape) < 2:
             raise ArgumentError(
-                f"a parameter has shape {shape}, but Muon needs matrices. Put it in a group with use_muon=False",
+                f"a parameter has shape {shape}, but Muon needs matrices. Put it in a group with use_muon=False, or "
+                'pass use_muon="auto", which gives AdamW to every vector',
                 PARAM_INVALID,
             )
         if len(shape) == 3 and options["stacked"] is None:
