@@ -1,4 +1,4 @@
-"""Shampoo's defaults, on one seed of the comparison that the manual reports."""
+"""Shampoo's defaults, on one seed of the comparison of optimizers."""
 
 import importlib
 from pathlib import Path
