@@ -40,7 +40,9 @@ def _extreme(parameter: Parameter, sample: Any, random: RandomState) -> Any:
     if parameter.optional and random.rand() < 0.2:
         return None
     if parameter.elements and parameter.type == "tensor":
-        return [pick(random, _SCALARS) for _ in range(parameter.elements)]
+        scalars = [pick(random, _SCALARS) for _ in range(parameter.elements)]
+        # No golden model takes the root of a negative sum of squares.
+        return list(map(abs, scalars)) if parameter.python == "sums" else scalars
     if parameter.elements:
         return {"one_of": [0, 1, 0.999, {"uniform": [0, 1]}, {"uniform": [0, 1], "decades": 8}]}
     if "positive_definite" in given:
