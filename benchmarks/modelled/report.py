@@ -1,4 +1,4 @@
-"""Prints the modelled figures of docs/performance.md. Takes about ten minutes and 4 GiB of memory."""
+"""Prints the modelled figures of docs/performance.md. Muon's last row takes ten minutes and 4 GiB of memory."""
 
 from __future__ import annotations
 
