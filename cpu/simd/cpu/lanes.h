@@ -14,11 +14,13 @@
 #include <immintrin.h>
 #pragma GCC diagnostic pop
 #elif defined(__aarch64__)
-// Arm has a global type of the same name as Ascend C's.
+// Arm has global types of the same names as Ascend C's.
 #pragma push_macro("bfloat16_t")
 #undef bfloat16_t
 #define bfloat16_t neon_bfloat16_t
+#define float16_t neon_float16_t
 #include <arm_neon.h>
+#undef float16_t
 #pragma pop_macro("bfloat16_t")
 #endif
 
