@@ -112,6 +112,9 @@ def zero_in_float16_resumed(kind, rank, folder):
 def sharded(model, mesh_shape=(2,), **options):
     from torch.distributed.fsdp import fully_shard
 
+    # In torch 2.7, FSDP2 with replicas fails on the CPU under any optimizer. Its tests skip, but the ranks go on.
+    if device() == "cpu" and torch.__version__ < "2.8":
+        mesh_shape = (2,)
     mesh = dist.init_device_mesh(device(), mesh_shape, mesh_dim_names=("replicate", "shard")[-len(mesh_shape) :])
     fully_shard(model[0], mesh=mesh)
     return fully_shard(model, mesh=mesh, **options)

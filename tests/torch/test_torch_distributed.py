@@ -41,6 +41,8 @@ def results(tmp_path_factory, backend):
     first, second = (torch.load(folder / f"rank{rank}.pt", "cpu", weights_only=True) for rank in range(2))
 
     def result(scenario, kind):
+        if backend == "gloo" and torch.__version__ < "2.8" and "fsdp" in scenario.split("_"):
+            pytest.skip("this gloo sums the gradients that FSDP2 asks it to average; the tests on two cards run it")
         assert_same(first[scenario, kind], second[scenario, kind])
         return first[scenario, kind]
 
