@@ -54,8 +54,8 @@ def is_compact(state: State) -> bool:
     return any(name in state for name in MOMENTS)
 
 
-def check_unmixed(state: State) -> None:
-    if is_compact(state) and any(name in state for name in _FLOAT32_MOMENTS):
+def check_unmixed(compact: State) -> None:
+    if any(name in compact for name in _FLOAT32_MOMENTS):
         raise ArgumentError(
             "a parameter has both compact and float32 moments, as when set_optimizer_state_dict merges a checkpoint "
             "of one kind into an optimizer of the other. Make the optimizer with the `compact` that the checkpoint "
