@@ -12,7 +12,7 @@ from ascendstep.optim._muon import MuonRule
 from ascendstep.optim._rule import Rule, Slot
 from ascendstep.runtime.device import Device
 from ascendstep.torch.optimizer import FusedOptimizer, Group
-from ascendstep.torch.owners import Owners, check_lendable, refuse_fsdp1_piece, sharing_group
+from ascendstep.torch.owners import Owners, check_lendable, sharing_group
 from ascendstep.torch.partition import TorchBatch
 
 Triple = tuple[float, float, float]
@@ -82,7 +82,6 @@ class Muon(FusedOptimizer):
         self._owners = Owners()
 
     def _layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
-        refuse_fsdp1_piece(param)
         layout = super()._layout(group, param)
         if "momentum_buffer" in layout:
             check_lendable(param)

@@ -32,7 +32,6 @@ from ascendstep.torch.partition import Partition, TorchBatch, check_parameter
 from ascendstep.torch.placement import device_for
 from ascendstep.torch.ranks import Ranks, check_replicas, replicas_of
 from ascendstep.torch.sharding import (
-    NEEDS_WHOLE_MATRICES,
     Sharding,
     are_pieces,
     enclosing_zero,
@@ -53,6 +52,10 @@ _FORMAT_KEY, _FORMAT = "ascendstep_format", 1
 # These describe the machines and not the training, so loading a checkpoint leaves them as they are.
 _OPTIONS_OF_THE_RUN = ("offload", "replicas")
 _MASTER_SLOT = {MASTER: Slot(optional=True)}
+_NEEDS_WHOLE_MATRICES = (
+    "this optimizer needs whole matrices. Use FSDP2 (fully_shard), or DistributedDataParallel with "
+    "ZeroRedundancyOptimizer to divide the state"
+)
 # An optimizer must not take over the state of another, so it has to know them all.
 _LIVE: weakref.WeakSet[FusedOptimizer] = weakref.WeakSet()
 
@@ -213,7 +216,7 @@ class FusedOptimizer(torch.optim.Optimizer):
         spans_pieces = self._ranks is not None and any(map(is_fsdp1_piece, params))
         if are_pieces(params, self._given) and (self._rule.needs_whole_parameters or not spans_pieces):
             problem = (
-                NEEDS_WHOLE_MATRICES
+                _NEEDS_WHOLE_MATRICES
                 if self._rule.needs_whole_parameters
                 else "max_grad_norm needs all gradients at once. Leave it out, and let the wrapper clip: DeepSpeed "
                 "has the setting gradient_clipping, and an FSDP1 model has clip_grad_norm_. Under FSDP1 you may "
@@ -235,6 +238,10 @@ class FusedOptimizer(torch.optim.Optimizer):
         self._rule.check(group)
 
     def _layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
+        if self._rule.needs_whole_parameters and is_fsdp1_piece(param):
+            raise ArgumentError(
+                f"a parameter is one of FSDP1's flat pieces, but {_NEEDS_WHOLE_MATRICES}", PARAM_INVALID
+            )
         slots = self._slots(group, param)
         return on_host(slots) if group.get("offload") else slots
 

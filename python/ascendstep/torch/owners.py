@@ -21,7 +21,7 @@ from ascendstep.optim._buffers import Buffer
 from ascendstep.optim._loan import GRADS, WEIGHTS, Lend, Loan, Needs
 from ascendstep.torch.partition import TorchBatch
 from ascendstep.torch.ranks import Ranks
-from ascendstep.torch.sharding import NEEDS_WHOLE_MATRICES, is_dtensor, is_fsdp1_piece
+from ascendstep.torch.sharding import is_dtensor
 from ascendstep.torch.transfers import Lent, broadcast, gather, scatter
 
 State = Mapping[torch.Tensor, Mapping[str, Any]]
@@ -40,11 +40,6 @@ def sharing_group(name: str, value: object, process_group: dist.ProcessGroup | N
     if process_group is not None:
         Ranks(process_group).check_apart(value, name)
     return value
-
-
-def refuse_fsdp1_piece(param: torch.Tensor) -> None:
-    if is_fsdp1_piece(param):
-        raise ArgumentError(f"a parameter is one of FSDP1's flat pieces, but {NEEDS_WHOLE_MATRICES}", PARAM_INVALID)
 
 
 def check_lendable(param: Any, rows_only: bool = False) -> None:

@@ -18,7 +18,7 @@ from ascendstep.optim._sides import SIDES, fallbacks_in
 from ascendstep.optim._stages import ShampooRule, due_flags, skip_flag
 from ascendstep.runtime.device import Device
 from ascendstep.torch.optimizer import FusedOptimizer, Group
-from ascendstep.torch.owners import Owners, check_lendable, refuse_fsdp1_piece, sharing_group
+from ascendstep.torch.owners import Owners, check_lendable, sharing_group
 from ascendstep.torch.partition import TorchBatch
 from ascendstep.torch.root_sharing import RootSharing
 
@@ -153,7 +153,6 @@ class Shampoo(FusedOptimizer):
                 )
 
     def _layout(self, group: Group, param: torch.Tensor) -> Mapping[str, Slot]:
-        refuse_fsdp1_piece(param)
         check_lendable(param, rows_only=True)
         return super()._layout(group, param)
 

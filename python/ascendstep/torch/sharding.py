@@ -15,11 +15,6 @@ from ascendstep.torch.gradients import gradient_of
 # The process groups over which a sum must run to take in a whole tensor. Empty for a tensor that is all here.
 Sharding = tuple[Any, ...]
 
-NEEDS_WHOLE_MATRICES = (
-    "this optimizer needs whole matrices. Use FSDP2 (fully_shard), or DistributedDataParallel with "
-    "ZeroRedundancyOptimizer to divide the state"
-)
-
 
 def is_dtensor(tensor: object) -> bool:
     # Importing it takes a second, and only someone who has can hold one.
