@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#if defined(__AVX2__)
+#if defined(__F16C__)
 #include <immintrin.h>
 #endif
 
@@ -67,15 +67,15 @@ size_t CastInHardware(To*, const From*, size_t) {
     return 0;
 }
 
-#if defined(__AVX2__)
-[[gnu::target("f16c")]] size_t CastInHardware(float* dst, const half* src, size_t count) {
+#if defined(__F16C__)
+size_t CastInHardware(float* dst, const half* src, size_t count) {
     for (size_t i = 0; i + 8 <= count; i += 8) {
         _mm256_storeu_ps(dst + i, _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(src + i))));
     }
     return count / 8 * 8;
 }
 
-[[gnu::target("f16c")]] size_t CastInHardware(half* dst, const float* src, size_t count) {
+size_t CastInHardware(half* dst, const float* src, size_t count) {
     for (size_t i = 0; i + 8 <= count; i += 8) {
         const __m128i halves = _mm256_cvtps_ph(_mm256_loadu_ps(src + i), _MM_FROUND_TO_NEAREST_INT);
         _mm_storeu_si128(reinterpret_cast<__m128i*>(dst + i), halves);
