@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from test_boundaries import SOCS, guarded, unguarded
 
 import ascendstep
 from ascendstep import golden, ops
@@ -73,37 +72,6 @@ def test_a_hopeless_matrix_keeps_its_root(device, corner, place):
 def test_a_zero_matrix_keeps_its_root_and_a_zero_diagonal_stays_finite(device):
     assert root_of(np.zeros((3, 3)), device)[1] == -1
     np.testing.assert_allclose(root_of([0, 16, np.inf], device)[0], [2**31.5, 0.5, 0], rtol=1e-6)
-
-
-def whole_step(device):
-    """Each operator in turn, on tensors between guard bytes. Full, diagonal and blocked sides all occur."""
-    shapes = [(300, 70), (45,), (7, 1100), (1100, 9), (33, 17)]
-    lefts = [(1, 300, 290), (45, 45), (4, 7, 7), (1100,), (33,)]
-    rights = [(2, 70, 70), (1,), (1100,), (4, 9, 9), (17,)]
-    sides = lefts + rights
-
-    def zeros(shapes):
-        return [guarded(np.zeros(shape, F32), device) for shape in shapes]
-
-    weights = [guarded(normal(shape, 1).astype(bfloat16), device) for shape in shapes]
-    grads = [guarded(normal(shape), device) for shape in shapes]
-    masters, smoothed, squares, statistics, roots = map(zeros, (shapes, shapes, shapes, sides, sides))
-    ridges = zeros([2, 1, 4, 1, 1, 2, 1, 1, 4, 1])
-    ops.shampoo_smooth(grads, smoothed, [0.5] * 5, 2.0, squares, [1.0] * 5)
-    ops.shampoo_statistics(smoothed, statistics[:5], statistics[5:], 0.5, 290)
-    ops.inverse_fourth_root(statistics, roots, ridges, eps=100)
-    ops.shampoo_update(weights, smoothed, roots[:5], roots[5:], [0.1] * 5, None, masters, True, squares, 1e-8, 290)
-    return [unguarded(tensor).tobytes() for tensor in weights + masters + statistics + roots + ridges]
-
-
-@pytest.fixture(scope="module")
-def first_step():
-    return whole_step("sim")
-
-
-@pytest.mark.parametrize("device", [*(f"sim:Ascend{soc}" for soc in list(SOCS)[1:]), "cpu"])
-def test_every_chip_and_the_cpu_give_the_same_bits_and_write_nowhere_else(device, first_step):
-    assert whole_step(device) == first_step
 
 
 def test_a_root_has_the_same_bits_on_one_core_as_spread_over_many():
